@@ -46,8 +46,8 @@ pub enum Error {
     Decode(#[from] DecodeError),
 }
 
-/// Refuses two slices that go element by element, unless they are equally long.
+/// Checks the lengths of two arrays that go element by element.
 #[inline]
-pub(crate) fn same_length<A, B>(x: &[A], y: &[B]) -> Result<(), Error> {
-    if x.len() == y.len() { Ok(()) } else { Err(Error::LengthMismatch(x.len(), y.len())) }
+pub fn same_length(x: usize, y: usize) -> Result<(), Error> {
+    if x == y { Ok(()) } else { Err(Error::LengthMismatch(x, y)) }
 }

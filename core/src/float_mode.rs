@@ -2,10 +2,10 @@
 
 /// Whether this thread rounds to nearest, keeps subnormals and traps on nothing.
 ///
-/// Exact reductions give the same bits in any mode. The [rounded](crate::rounded) constructions, the
-/// [residuals](crate::residual) and the [propagator](crate::propagator) need this one. Rust never
-/// leaves it, but C code and start-up code may. A Cortex-M's interrupt handlers take their mode from
-/// FPDSCR, so ask there too.
+/// Exact reductions give the same bits in any mode. The [rounded](crate::rounded) constructions,
+/// the [residuals](crate::residual) and the [propagator](crate::propagator) need this one. Rust
+/// never leaves it, but C code and start-up code may. A Cortex-M's interrupt handlers take their
+/// mode from FPDSCR, so ask there too.
 ///
 /// On x86-64 and Arm this reads the control register. Elsewhere it tries a few operations, which
 /// cannot show traps.
@@ -68,7 +68,8 @@ fn register_is_default() -> Option<bool> {
     None
 }
 
-/// The compiler assumes the default mode, so it would fold whatever it could see of this.
+/// The compiler assumes the default mode, so `black_box` must keep it from folding these
+/// operations.
 fn arithmetic_is_default() -> bool {
     use core::hint::black_box;
     // Ties on either side of 1: every other rounding moves at least one of them away from it.
@@ -85,7 +86,9 @@ mod tests {
     #[test]
     #[expect(unsafe_code)]
     fn arithmetic_sees_what_the_register_says() {
-        // SAFETY: this changes the mode of the test's own thread, which then runs only the probe.
+        // SAFETY: each mode has the reserved bits clear and every trap masked, so nothing faults.
+        // Rust assumes the default mode, so only the probe runs before that is restored, and its
+        // operands are opaque to the compiler. No other thread is affected.
         let set = |mode: u32| unsafe { core::arch::asm!("ldmxcsr [{}]", in(reg) &mode) };
         for mode in [0x9F80, 0x1FC0, 0x3F80, 0x5F80, 0x7F80, 0x1F80] {
             set(mode);

@@ -25,6 +25,7 @@
 //! |---|---|
 //! | [`exact`] | accumulators, their states, statistics |
 //! | [`mod@format`] | IEEE formats, posits and fixed point; rounding and conversion |
+//! | [`linear`] | matrix × vector and FIR filters |
 //! | [`rounded`] | folds, trees and compensated sums, with error bounds |
 //! | [`residual`] | TwoSum, TwoProduct and double words |
 //! | [`propagator`] | `exp(x + iθ)` and phase differences |
@@ -35,12 +36,16 @@
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+#[doc(hidden)]
+pub mod certified;
 mod checksum;
 mod error;
 pub mod exact;
 mod float_mode;
 pub mod format;
+pub mod linear;
 pub mod offload;
+mod prefetch;
 pub mod propagator;
 pub mod residual;
 pub mod rounded;
@@ -48,6 +53,8 @@ pub mod rounded;
 mod simd;
 
 pub use error::Error;
+#[doc(hidden)]
+pub use error::same_length;
 pub use exact::{Dot, Kind, State, Sum, dot, sum};
 pub use float_mode::is_default_float_mode;
 pub use format::{Format, FormatId, Rounded, Rounding};

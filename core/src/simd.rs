@@ -43,8 +43,20 @@ impl Isa {
         }
     }
 
-    /// Runs a job compiled for this set. Only what is inlined into the job benefits. A closure is
-    /// sure to be only if it is inferred as `FnOnce` alone; any other has a shim that may stay out.
+    pub fn f64_lanes(self) -> i32 {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(_) => 8,
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(_) => 4,
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon(_) => 2,
+        }
+    }
+
+    /// Runs a job compiled for this instruction set. Only code that is inlined into the job
+    /// benefits. A closure is sure to be inlined only if it is inferred as `FnOnce` alone, since
+    /// any other is called through a shim.
     #[inline]
     pub fn run<Job: WithSimd>(self, job: Job) -> Job::Output {
         match self {
@@ -55,16 +67,5 @@ impl Isa {
             #[cfg(target_arch = "aarch64")]
             Self::Neon(simd) => Simd::vectorize(simd, job),
         }
-    }
-}
-
-/// Hints that an address will be read soon.
-#[inline(always)]
-#[cfg_attr(target_arch = "x86_64", expect(unsafe_code))]
-pub(crate) fn prefetch<T>(_address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: the target has SSE, and a prefetch of any address neither reads nor faults.
-    unsafe {
-        core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
     }
 }

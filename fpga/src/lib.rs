@@ -1,7 +1,8 @@
 //! Exacta's FPGA design, simulated by Verilator and driven at its MII pins.
 //!
 //! An [`Fpga`] is a board at the end of a 100 Mb/s cable: Ethernet frames go in and come out, and
-//! time passes only while you wait for one. Building this crate needs Verilator 5 and a C++ compiler.
+//! time passes only while you wait for one. Building this crate needs Verilator 5 and a C++
+//! compiler.
 //!
 //! ```
 //! use std::time::Duration;

@@ -1,4 +1,4 @@
-"""The board's top from power-up, with requests built here from docs/protocol.md alone."""
+"""The board's top from power-up, with requests built here from docs/reference/protocol.md alone."""
 
 import struct
 import zlib

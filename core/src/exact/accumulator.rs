@@ -3,10 +3,10 @@
 use core::fmt;
 
 use super::encoding::{self, Encoded};
-use super::kernel::Run;
+use super::kernel::TermSlices;
 use super::layout::Layout;
-use super::tally::Tally;
-use super::term::Term;
+use super::tally::LimbTally;
+use super::term::EncodedTerm;
 use super::{Kernel, Kind};
 use crate::error::same_length;
 use crate::format::sealed::LimbArray;
@@ -24,7 +24,7 @@ pub type Dot<F> = Accumulator<F, Products>;
 /// encodings are.
 #[derive(Clone)]
 pub struct Accumulator<F: Format, O: Operation> {
-    pub(crate) tally: Tally<O::Limbs<F>>,
+    pub(crate) tally: LimbTally<O::Limbs<F>>,
 }
 
 /// What an [`Accumulator`] adds: [`Terms`] or [`Products`].
@@ -77,22 +77,22 @@ impl<F: Format, O: Operation> Accumulator<F, O> {
     #[inline]
     pub const fn new() -> Self {
         // As a constant it is cleared in place, and firmware links no `memcpy` for it.
-        const { Self { tally: Tally::new(LimbArray::ZERO) } }
+        const { Self { tally: LimbTally::new(LimbArray::ZERO) } }
     }
 
     /// Adds one value.
     #[inline]
     pub fn add(&mut self, term: F) {
-        if self.tally.overdraws() {
-            self.book(term);
+        if self.tally.exceeds_reservation() {
+            self.reserve_for_term(term);
         }
-        self.tally.deposit(Self::LAYOUT, Term::Single(term.to_raw()));
+        self.tally.deposit(Self::LAYOUT, EncodedTerm::Single(term.to_raw()));
     }
 
     #[cold]
     #[inline(never)]
-    fn book(&mut self, term: F) {
-        self.tally.book(Self::LAYOUT, Term::Single(term.to_raw()));
+    fn reserve_for_term(&mut self, term: F) {
+        self.tally.reserve(Self::LAYOUT, EncodedTerm::Single(term.to_raw()));
     }
 
     /// Adds every term of another accumulator.
@@ -129,7 +129,8 @@ impl<F: Format, O: Operation> Accumulator<F, O> {
     /// The total, rounded once to any format.
     ///
     /// # Errors
-    /// [`Error::Capacity`] past 2^63 terms, and those of [`FormatId::round`](crate::FormatId::round).
+    /// [`Error::Capacity`] past 2^63 terms, and those of
+    /// [`FormatId::round`](crate::FormatId::round).
     #[inline]
     pub fn round_to<G: Format>(&self, rounding: Rounding) -> Result<Rounded<G>, Error> {
         self.tally.check_capacity()?;
@@ -165,7 +166,7 @@ impl<F: Format> Sum<F> {
     /// Adds a slice on a given kernel. Every kernel gives the same state.
     #[inline]
     pub fn add_slice_with(&mut self, kernel: Kernel, terms: &[F]) {
-        kernel.add(&mut self.tally, Run::values(terms));
+        kernel.add(&mut self.tally, TermSlices::values(terms));
     }
 }
 
@@ -173,16 +174,16 @@ impl<F: Format> Dot<F> {
     /// Adds `a·b`, unrounded.
     #[inline]
     pub fn add_product(&mut self, a: F, b: F) {
-        if self.tally.overdraws() {
-            self.book_product(a, b);
+        if self.tally.exceeds_reservation() {
+            self.reserve_for_product(a, b);
         }
-        self.tally.deposit(Self::LAYOUT, Term::Product(a.to_raw(), b.to_raw()));
+        self.tally.deposit(Self::LAYOUT, EncodedTerm::Product(a.to_raw(), b.to_raw()));
     }
 
     #[cold]
     #[inline(never)]
-    fn book_product(&mut self, a: F, b: F) {
-        self.tally.book(Self::LAYOUT, Term::Product(a.to_raw(), b.to_raw()));
+    fn reserve_for_product(&mut self, a: F, b: F) {
+        self.tally.reserve(Self::LAYOUT, EncodedTerm::Product(a.to_raw(), b.to_raw()));
     }
 
     /// Adds each `x[i]·y[i]`, on the fastest kernel that this processor has.
@@ -200,8 +201,8 @@ impl<F: Format> Dot<F> {
     /// [`Error::LengthMismatch`].
     #[inline]
     pub fn add_products_with(&mut self, kernel: Kernel, x: &[F], y: &[F]) -> Result<(), Error> {
-        same_length(x, y)?;
-        kernel.add(&mut self.tally, Run::products(x, y));
+        same_length(x.len(), y.len())?;
+        kernel.add(&mut self.tally, TermSlices::products(x, y));
         Ok(())
     }
 }

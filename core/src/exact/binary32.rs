@@ -1,13 +1,13 @@
 //! f32 terms in 32-bit steps, for microcontrollers.
 //!
-//! There a 64-bit shift takes up to ten instructions, and a 64-bit multiply-accumulate one. So a
-//! significand is moved into place by multiplying. Every target takes this path, so that every
-//! target's tests cover it.
+//! On a microcontroller a 64-bit shift takes up to ten instructions, and a 64-bit
+//! multiply-accumulate takes one. So a significand is moved into place by multiplying. Every target
+//! takes this path, so that every target's tests cover it.
 
 use super::flags::Flags;
 use super::layout::Layout;
-use super::limbs::{Limbs, Store};
-use super::term::{Term, rare};
+use super::limbs::{LimbStore, Limbs};
+use super::term::{EncodedTerm, cold_path};
 use crate::format::Value;
 use crate::{FormatId, Kind};
 
@@ -16,22 +16,23 @@ const HIDDEN_BIT: u32 = 1 << 23;
 const INFINITY: u32 = f32::INFINITY.to_bits();
 
 #[inline(always)]
-pub(super) fn takes(layout: Layout, term: Term) -> bool {
+pub(super) fn takes(layout: Layout, term: EncodedTerm) -> bool {
     matches!(
         (layout.format, layout.kind, term),
-        (FormatId::F32, Kind::Sum, Term::Single(_)) | (FormatId::F32, Kind::Dot, Term::Product(..))
+        (FormatId::F32, Kind::Sum, EncodedTerm::Single(_))
+            | (FormatId::F32, Kind::Dot, EncodedTerm::Product(..))
     )
 }
 
 /// Deposits the term if it is finite, and says whether it was.
 #[inline(always)]
-pub(super) fn deposit(limbs: &mut Limbs<impl Store + ?Sized>, term: Term) -> bool {
+pub(super) fn deposit(limbs: &mut Limbs<impl LimbStore + ?Sized>, term: EncodedTerm) -> bool {
     match term {
-        Term::Single(raw) => {
+        EncodedTerm::Single(raw) => {
             let Some((m, offset)) = decode(raw as u32) else { return false };
-            limbs.bump(offset / 32, opposite(m, raw as u32) * minus_power(offset));
+            limbs.add_to_limb(offset / 32, opposite(m, raw as u32) * minus_power(offset));
         }
-        Term::Product(a, b) => {
+        EncodedTerm::Product(a, b) => {
             let Some((m, e)) = decode(a as u32) else { return false };
             let Some((n, f)) = decode(b as u32) else { return false };
             // One factor is shifted, and cut into two signed words for the other to multiply.
@@ -39,8 +40,8 @@ pub(super) fn deposit(limbs: &mut Limbs<impl Store + ?Sized>, term: Term) -> boo
                 (opposite(m, (a ^ b) as u32), i64::from(n) * minus_power(e + f));
             let low = shifted as i32;
             let high = (shifted >> 32) as i32 + i32::from(low < 0);
-            limbs.bump((e + f) / 32, factor * i64::from(low));
-            limbs.bump((e + f) / 32 + 1, factor * i64::from(high));
+            limbs.add_to_limb((e + f) / 32, factor * i64::from(low));
+            limbs.add_to_limb((e + f) / 32 + 1, factor * i64::from(high));
         }
     }
     true
@@ -68,7 +69,7 @@ fn decode(raw: u32) -> Option<(i32, u32)> {
     if offset < 254 {
         return Some(((magnitude - (offset << 23)).cast_signed(), offset));
     }
-    rare();
+    cold_path();
     (magnitude < HIDDEN_BIT).then_some((magnitude.cast_signed(), 0))
 }
 

@@ -1,10 +1,10 @@
-//! The canonical bytes of a state. `docs/state.md` is the specification.
+//! The canonical bytes of a state. `docs/reference/state.md` is the specification.
 
 use super::CAPACITY;
 use super::flags::Flags;
 use super::layout::Layout;
-use super::limbs::{Limbs, Store};
-use super::tally::Tally;
+use super::limbs::{LimbStore, Limbs};
+use super::tally::LimbTally;
 use crate::checksum::crc32;
 use crate::format::Value;
 use crate::{Error, FormatId, Kind};
@@ -36,7 +36,7 @@ pub enum DecodeError {
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-struct Header {
+struct StateHeader {
     magic: [u8; 3],
     version: u8,
     format: [u8; 2],
@@ -45,14 +45,14 @@ struct Header {
     count: [u8; 8],
 }
 
-const HEADER_LEN: usize = size_of::<Header>();
+const HEADER_LEN: usize = size_of::<StateHeader>();
 
 pub(super) const fn encoded_len(layout: Layout) -> usize {
     HEADER_LEN + 4 * layout.words() + 4
 }
 
 pub(super) fn encode<'a>(
-    tally: &Tally<impl Store>,
+    tally: &LimbTally<impl LimbStore>,
     layout: Layout,
     out: &'a mut [u8],
 ) -> Result<&'a [u8], Error> {
@@ -61,7 +61,7 @@ pub(super) fn encode<'a>(
     let out = out.get_mut(..needed).ok_or(Error::BufferTooSmall { needed })?;
     let (body, checksum) = out.split_at_mut(needed - 4);
     let (header, words) = body.split_at_mut(HEADER_LEN);
-    header.copy_from_slice(bytemuck::bytes_of(&Header {
+    header.copy_from_slice(bytemuck::bytes_of(&StateHeader {
         magic: MAGIC,
         version: VERSION,
         format: layout.format.code(),
@@ -79,7 +79,7 @@ pub(super) fn encode<'a>(
 /// An encoding whose header, length and checksum are sound.
 pub(super) struct Encoded<'a> {
     pub layout: Layout,
-    header: Header,
+    header: StateHeader,
     words: &'a [[u8; 4]],
 }
 
@@ -94,7 +94,7 @@ impl<'a> Encoded<'a> {
         let (body, checksum) = bytes.split_last_chunk().ok_or(DecodeError::Truncated)?;
         let (header, words) =
             body.split_first_chunk::<HEADER_LEN>().ok_or(DecodeError::Truncated)?;
-        let header: Header = bytemuck::must_cast(*header);
+        let header: StateHeader = bytemuck::must_cast(*header);
         let intact = header.version == VERSION && crc32(body) == u32::from_le_bytes(*checksum);
 
         let Some((format, kind)) =
@@ -113,28 +113,41 @@ impl<'a> Encoded<'a> {
     }
 
     /// Fills `store`, which has the layout's length.
-    pub fn read<S: Store>(&self, mut store: S) -> Result<Tally<S>, DecodeError> {
-        for (limb, word) in store.as_mut().iter_mut().zip(self.words) {
-            *limb = u32::from_le_bytes(*word).into();
-        }
-        if let Some(top) = store.as_mut().last_mut() {
-            *top = (*top as i32).into();
-        }
-        let count = u64::from_le_bytes(self.header.count);
-        let tally = Tally::from_parts(count, Flags(self.header.flags), Limbs::new(store));
-        if is_reachable(&tally, self.layout) { Ok(tally) } else { Err(DecodeError::Damaged) }
+    pub fn read<S: LimbStore>(&self, store: S) -> Result<LimbTally<S>, DecodeError> {
+        let (count, flags) = (u64::from_le_bytes(self.header.count), Flags(self.header.flags));
+        let words = self.words.iter().map(|word| u32::from_le_bytes(*word));
+        assemble(self.layout, count, flags, words, store)
     }
 }
 
-/// Capacity is judged by the count alone, which is sound only while the count bounds the integer.
-fn is_reachable(tally: &Tally<impl Store>, layout: Layout) -> bool {
+/// Fills `store` with the integer's words. Fails if no sequence of terms could give these parts.
+pub(super) fn assemble<S: LimbStore>(
+    layout: Layout,
+    count: u64,
+    flags: Flags,
+    mut words: impl Iterator<Item = u32>,
+    mut store: S,
+) -> Result<LimbTally<S>, DecodeError> {
+    for limb in store.as_mut() {
+        *limb = words.next().ok_or(DecodeError::Truncated)?.into();
+    }
+    if let Some(top) = store.as_mut().last_mut() {
+        *top = (*top as i32).into();
+    }
+    let tally = LimbTally::from_parts(count, flags, Limbs::new(store));
+    if is_reachable(&tally, layout) { Ok(tally) } else { Err(DecodeError::Damaged) }
+}
+
+/// Whether some sequence of terms gives this state. Overflow checks look only at the count, so the
+/// integer must be no larger than that many terms can make it.
+fn is_reachable(tally: &LimbTally<impl LimbStore>, layout: Layout) -> bool {
     // In units of 2^width each term is below 1, so the total is below the count.
-    let bounded = match tally.limbs.value(-(layout.width() as i32)) {
+    let (count, sum) = (tally.count(), tally.limbs.value(-(layout.width() as i32)));
+    let bounded = match sum {
         Some(Value::Finite { significand, exponent, .. }) => {
-            let whole = significand.unbounded_shr(exponent.unsigned_abs());
-            tally.flags.is_mixed() && exponent < 0 && whole < u128::from(tally.count())
+            exponent < 0 && significand.unbounded_shr(exponent.unsigned_abs()) < u128::from(count)
         }
         _ => true,
     };
-    bounded && tally.count() <= CAPACITY && tally.flags.is_possible(layout.format, tally.count())
+    bounded && count <= CAPACITY && tally.flags.is_possible(layout.format, count, sum.is_none())
 }

@@ -1,13 +1,17 @@
-//! What the integer cannot say about the terms: NaNs, infinities and the sign of zero.
+//! Flags for what the long integer cannot hold: NaNs, infinities and the sign of zero.
 
 use core::ops::BitOrAssign;
 
 use crate::format::Value;
 use crate::{FormatId, Rounding};
 
-/// Each bit says that some term was of a sort, so flags merge by OR and start at zero.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Flags(pub u8);
+/// What a state knows of its terms besides their sum: NaNs, infinities and the signs of zeros.
+///
+/// Each bit says that some term was of a certain sort, so flags merge by `|=`.
+/// `docs/reference/state.md` lists the bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Flags(pub u8);
 
 impl Flags {
     const NAN: u8 = 1 << 0;
@@ -19,10 +23,11 @@ impl Flags {
     const INFINITIES: u8 = Self::PLUS_INFINITY | Self::MINUS_INFINITY;
     const MIXED: u8 = Self::NOT_PLUS_ZERO | Self::NOT_MINUS_ZERO;
 
-    pub const EMPTY: Self = Self(0);
+    pub(crate) const EMPTY: Self = Self(0);
 
+    /// The flags that one term raises.
     #[inline(always)]
-    pub fn of(term: Value) -> Self {
+    pub const fn of(term: Value) -> Self {
         Self(match term {
             Value::Finite { significand: 1.., .. } => Self::MIXED,
             Value::Finite { negative: true, .. } => Self::NOT_PLUS_ZERO,
@@ -33,9 +38,10 @@ impl Flags {
         })
     }
 
-    /// The terms are not all one zero, so no further finite term changes the flags.
+    /// Whether the terms are anything but zeros of one sign. If so, no further finite term changes
+    /// the flags.
     #[inline(always)]
-    pub fn is_mixed(self) -> bool {
+    pub(crate) fn is_mixed(self) -> bool {
         self.0 & Self::MIXED == Self::MIXED
     }
 
@@ -52,22 +58,25 @@ impl Flags {
 
     /// The result, if the terms cancel. IEEE addition gives the same sign in any order.
     #[inline]
-    pub fn zero(self, rounding: Rounding) -> Value {
+    pub(crate) fn zero(self, rounding: Rounding) -> Value {
         let all_minus_zero = self.0 == Self::NOT_PLUS_ZERO;
         Value::zero(all_minus_zero || self.is_mixed() && rounding == Rounding::Down)
     }
 
-    /// Whether `count` terms of this format can raise exactly these flags.
-    pub fn is_possible(self, format: FormatId, count: u64) -> bool {
+    /// Whether `count` terms of this format can raise exactly these flags, given whether the finite
+    /// ones sum to zero.
+    pub fn is_possible(self, format: FormatId, count: u64, sum_is_zero: bool) -> bool {
         let special = match format {
+            FormatId::F64 | FormatId::F32 | FormatId::F16 | FormatId::BF16 => {
+                Self::NAN | Self::INFINITIES
+            }
+            FormatId::Posit32 | FormatId::BPosit32 => Self::NAN,
             FormatId::Fixed(_) => 0,
-            _ if format.is_ieee() => Self::NAN | Self::INFINITIES,
-            _ => Self::NAN,
         };
         match self.0 {
-            0 => count == 0,
-            Self::NOT_MINUS_ZERO => count > 0,
-            Self::NOT_PLUS_ZERO => count > 0 && format.is_ieee(),
+            0 => count == 0 && sum_is_zero,
+            Self::NOT_MINUS_ZERO => count > 0 && sum_is_zero,
+            Self::NOT_PLUS_ZERO => count > 0 && sum_is_zero && format.is_ieee(),
             bits => count > 0 && bits & !special == Self::MIXED,
         }
     }
@@ -80,18 +89,18 @@ impl BitOrAssign for Flags {
     }
 }
 
-/// How many terms raise each flag, so that a flag can fall again when its terms leave.
+/// Counts the terms that raise each flag, so that a flag is cleared when its last term is removed.
 #[derive(Clone, Debug)]
-pub(super) struct Census([usize; 5]);
+pub(super) struct FlagCounts([usize; 5]);
 
-impl Census {
+impl FlagCounts {
     pub const EMPTY: Self = Self([0; 5]);
 
-    pub fn enter(&mut self, term: Value) {
+    pub fn add(&mut self, term: Value) {
         self.raised_by(term).for_each(|terms| *terms += 1);
     }
 
-    pub fn leave(&mut self, term: Value) {
+    pub fn remove(&mut self, term: Value) {
         self.raised_by(term).for_each(|terms| *terms = terms.saturating_sub(1));
     }
 

@@ -9,22 +9,23 @@ use core::hint::select_unpredictable;
 use crate::FormatId;
 use crate::format::Value;
 
-/// A piece of this many bits, at any offset, puts less than one unit of load on two limbs.
+/// The load bounds what has been added to any limb, in units of 2^52. A piece of this many bits, at
+/// any offset, adds less than one unit to each of two limbs.
 const PIECE_BITS: u32 = 53;
 /// A significand this short is cheaper to shift whole into one limb, at eight units of load.
 const SHORT_BITS: u32 = 24;
-/// The load, in units of 2^52, at which carries must move. It is just under half of what a limb can
-/// hold, since single terms are granted as much again.
+/// The load at which carries must be propagated. It is just under half of what a limb can hold,
+/// because the other half is reserved for terms that are added one at a time.
 const MAX_LOAD: u32 = 1016;
 
 /// An array of limbs, sized at compile time or at run time.
-pub(crate) trait Store: AsRef<[i64]> + AsMut<[i64]> {}
+pub(crate) trait LimbStore: AsRef<[i64]> + AsMut<[i64]> {}
 
-impl<S: AsRef<[i64]> + AsMut<[i64]> + ?Sized> Store for S {}
+impl<S: AsRef<[i64]> + AsMut<[i64]> + ?Sized> LimbStore for S {}
 
 #[derive(Clone)]
 pub(crate) struct Limbs<S: ?Sized> {
-    /// Bounds what any limb has taken since the last carry pass, apart from single terms.
+    /// The load since the last carry pass, not counting terms that were added one at a time.
     load: u32,
     limbs: S,
 }
@@ -36,18 +37,19 @@ impl<S> Limbs<S> {
     }
 }
 
-impl<S: Store + ?Sized> Limbs<S> {
-    /// Makes room for up to `wanted` terms of a run; returns how many, at least one.
+impl<S: LimbStore + ?Sized> Limbs<S> {
+    /// Makes room for up to `wanted` terms of a slice, and returns how many. That is at least one.
     #[inline(always)]
     pub fn reserve(&mut self, wanted: usize, format: FormatId) -> usize {
         let reserved = wanted.min((MAX_LOAD / load(format)) as usize);
-        self.bear(reserved as u32 * load(format));
+        self.add_load(reserved as u32 * load(format));
         reserved
     }
 
-    /// Makes room for single terms, in place of any earlier grant; returns how many.
+    /// Makes room for terms that are added one at a time, and returns how many. This replaces any
+    /// earlier such reservation.
     #[inline(always)]
-    pub fn grant(&mut self, format: FormatId, empty: bool) -> u32 {
+    pub fn reserve_singles(&mut self, format: FormatId, empty: bool) -> u32 {
         if !empty {
             self.carry();
         }
@@ -55,7 +57,7 @@ impl<S: Store + ?Sized> Limbs<S> {
     }
 
     #[inline(always)]
-    fn bear(&mut self, load: u32) {
+    fn add_load(&mut self, load: u32) {
         if self.load + load > MAX_LOAD {
             self.carry();
         }
@@ -70,8 +72,8 @@ impl<S: Store + ?Sized> Limbs<S> {
 
     /// Adds to one limb, for which there must be room.
     #[inline(always)]
-    pub fn bump(&mut self, index: u32, by: i64) {
-        bump(self.limbs.as_mut(), index, by);
+    pub fn add_to_limb(&mut self, index: u32, by: i64) {
+        add_to_limb(self.limbs.as_mut(), index, by);
     }
 
     /// Adds `±significand · 2^offset`, for which there must be room.
@@ -81,9 +83,10 @@ impl<S: Store + ?Sized> Limbs<S> {
         let signed =
             |piece: u64| select_unpredictable(negative, -piece.cast_signed(), piece.cast_signed());
         if precision <= SHORT_BITS {
-            return bump(limbs, offset / 32, signed(significand as u64) << (offset % 32));
+            return add_to_limb(limbs, offset / 32, signed(significand as u64) << (offset % 32));
         }
-        // Not a loop, which the compiler would split on the sign and so bring the branch back.
+        // This is unrolled because the compiler would split a loop on the sign, which brings the
+        // branch back.
         let piece = |at: u32| signed((significand >> at) as u64 & ((1 << PIECE_BITS) - 1));
         place(limbs, piece(0), offset);
         if precision > PIECE_BITS {
@@ -94,21 +97,21 @@ impl<S: Store + ?Sized> Limbs<S> {
         }
     }
 
-    /// Adds `total · 2^offset`, where the total has at most 106 bits. A negative offset
-    /// must drop only zeros.
+    /// Adds `total · 2^offset`, where the total has at most 106 bits. If the offset is negative,
+    /// the bits that it shifts out must be zeros.
     #[cfg(vector)]
     pub fn add_wide(&mut self, total: i128, offset: i32) {
         if total == 0 {
             return;
         }
         let magnitude = total.unsigned_abs().unbounded_shr(offset.min(0).unsigned_abs());
-        self.bear(1);
+        self.add_load(1);
         self.deposit(total < 0, magnitude, 2 * PIECE_BITS, offset.max(0).unsigned_abs());
     }
 
     /// Adds an integer of the same length.
-    pub fn merge(&mut self, other: &Limbs<impl Store + ?Sized>) {
-        self.bear(1);
+    pub fn merge(&mut self, other: &Limbs<impl LimbStore + ?Sized>) {
+        self.add_load(1);
         for (limb, digit) in self.limbs.as_mut().iter_mut().zip(other.digits()) {
             *limb += digit;
         }
@@ -126,9 +129,9 @@ impl<S: Store + ?Sized> Limbs<S> {
     }
 
     /// Whether the integer is negative, and the 32-bit digits of its absolute value.
-    pub fn sign_and_magnitude<M: FromIterator<u32>>(&self) -> (bool, M) {
+    pub fn sign_and_magnitude(&self) -> (bool, impl Iterator<Item = u32>) {
         let negative = is_negative(self.limbs.as_ref());
-        (negative, magnitude(self.limbs.as_ref(), negative).collect())
+        (negative, magnitude(self.limbs.as_ref(), negative))
     }
 
     /// The integer times `2^quantum`, cut to its top 97 bits or more with the rest made sticky.
@@ -139,7 +142,7 @@ impl<S: Store + ?Sized> Limbs<S> {
     }
 }
 
-/// The most that a term, or a product of two, puts on any limb.
+/// The most load that one term or product adds to any limb.
 #[inline(always)]
 fn load(format: FormatId) -> u32 {
     if format.range().precision <= SHORT_BITS { 8 } else { 1 }
@@ -148,12 +151,12 @@ fn load(format: FormatId) -> u32 {
 #[inline(always)]
 fn place(limbs: &mut [i64], piece: i64, offset: u32) {
     let (index, shift) = (offset / 32, offset % 32);
-    bump(limbs, index, ((piece as u32) << shift).into());
-    bump(limbs, index + 1, piece >> (32 - shift));
+    add_to_limb(limbs, index, ((piece as u32) << shift).into());
+    add_to_limb(limbs, index + 1, piece >> (32 - shift));
 }
 
 #[inline(always)]
-fn bump(limbs: &mut [i64], index: u32, by: i64) {
+fn add_to_limb(limbs: &mut [i64], index: u32, by: i64) {
     // The layout leaves 64 bits above every term. `get_mut` keeps panic code out of firmware.
     debug_assert!((index as usize) < limbs.len());
     if let Some(limb) = limbs.get_mut(index as usize) {

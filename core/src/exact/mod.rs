@@ -10,6 +10,8 @@
 
 mod accumulator;
 mod binary32;
+#[doc(hidden)]
+pub mod definitions;
 mod encoding;
 mod flags;
 mod kernel;
@@ -25,6 +27,7 @@ mod window;
 
 pub use accumulator::{Accumulator, Dot, Operation, Products, Sum, Terms};
 pub use encoding::DecodeError;
+pub use flags::Flags;
 pub use kernel::Kernel;
 pub use layout::Kind;
 pub use state::State;
@@ -32,7 +35,7 @@ pub use statistics::{Moments, Statistic};
 pub use window::Window;
 
 use crate::format::Floating;
-use crate::{Error, Format, Rounding};
+use crate::{Error, Format, Rounding, certified};
 
 /// The most terms that a state holds, whatever their values.
 pub const CAPACITY: u64 = 1 << 63;
@@ -45,6 +48,12 @@ pub const CAPACITY: u64 = 1 << 63;
 /// assert_eq!(exacta_core::sum(&[f64::MAX, f64::MAX, -f64::MAX]), f64::MAX);
 /// ```
 pub fn sum<F: Floating>(terms: &[F]) -> F {
+    certified::sum(Kernel::detect(), terms).unwrap_or_else(|| accumulated_sum(terms))
+}
+
+/// This stays out of line, so that a certified sum does not pay for an accumulator's stack frame.
+#[cfg_attr(vector, inline(never))]
+fn accumulated_sum<F: Floating>(terms: &[F]) -> F {
     let mut total = Sum::new();
     total.add_slice(terms);
     F::nearest(total.tally.value(Sum::<F>::LAYOUT, Rounding::Nearest))
@@ -55,6 +64,11 @@ pub fn sum<F: Floating>(terms: &[F]) -> F {
 /// # Errors
 /// [`Error::LengthMismatch`], or [`Error::OutOfRange`] for a fixed-point result that does not fit.
 pub fn dot<F: Format>(x: &[F], y: &[F]) -> Result<F, Error> {
+    certified::dot(Kernel::detect(), x, y).map_or_else(|| accumulated_dot(x, y), Ok)
+}
+
+#[cfg_attr(vector, inline(never))]
+fn accumulated_dot<F: Format>(x: &[F], y: &[F]) -> Result<F, Error> {
     let mut total = Dot::new();
     total.add_products(x, y)?;
     total.finish()

@@ -2,7 +2,7 @@
 
 use super::flags::Flags;
 use super::limbs::Limbs;
-use super::tally::Tally;
+use super::tally::LimbTally;
 use crate::format::{Format, Posit32};
 use crate::{Dot, Error};
 
@@ -65,7 +65,7 @@ impl Dot<Posit32> {
             word => word.map_or(0, |&word| word.into()),
         }));
         let flags = Flags::of(limbs.value(0).unwrap_or(Posit32::ZERO.to_value()));
-        total.tally = Tally::from_parts(u64::from(top.unsigned_abs()) + 1, flags, limbs);
+        total.tally = LimbTally::from_parts(u64::from(top.unsigned_abs()) + 1, flags, limbs);
         total
     }
 }

@@ -4,15 +4,15 @@ use core::fmt;
 
 use super::encoding::{self, Encoded};
 use super::layout::Layout;
-use super::tally::Tally;
-use super::term::Term;
-use super::{Accumulator, Kind, Operation};
+use super::tally::LimbTally;
+use super::term::EncodedTerm;
+use super::{Accumulator, Flags, Kind, Operation};
 use crate::{Error, Format, FormatId, Rounded, Rounding};
 
 const F64_SUM: Layout = Layout { format: FormatId::F64, kind: Kind::Sum };
 const WIDEST: Layout = Layout { format: FormatId::F64, kind: Kind::Dot };
 
-type Store = heapless::Vec<i64, { WIDEST.words() }>;
+type StateLimbs = heapless::Vec<i64, { WIDEST.words() }>;
 
 /// An exact partial result of any format and kind, as devices and files exchange it.
 ///
@@ -32,10 +32,10 @@ type Store = heapless::Vec<i64, { WIDEST.words() }>;
 #[derive(Clone, PartialEq)]
 pub struct State {
     pub(super) layout: Layout,
-    pub(super) tally: Tally<Store>,
+    pub(super) tally: LimbTally<StateLimbs>,
 }
 
-fn zeros(layout: Layout) -> Store {
+fn zeros(layout: Layout) -> StateLimbs {
     core::iter::repeat_n(0, layout.words()).collect()
 }
 
@@ -46,7 +46,24 @@ impl State {
     /// A state with no terms.
     pub fn new(format: FormatId, kind: Kind) -> Self {
         let layout = Layout { format, kind };
-        Self { layout, tally: Tally::new(zeros(layout)) }
+        Self { layout, tally: LimbTally::new(zeros(layout)) }
+    }
+
+    /// A state from what [`count`](Self::count), [`flags`](Self::flags) and [`words`](Self::words)
+    /// give. It takes only as many words as it has.
+    ///
+    /// # Errors
+    /// [`Error::Decode`] if there are too few words, or if no terms give these parts.
+    pub fn from_parts(
+        format: FormatId,
+        kind: Kind,
+        count: u64,
+        flags: Flags,
+        words: impl IntoIterator<Item = u32>,
+    ) -> Result<Self, Error> {
+        let layout = Layout { format, kind };
+        let tally = encoding::assemble(layout, count, flags, words.into_iter(), zeros(layout))?;
+        Ok(Self { layout, tally })
     }
 
     /// The format of the terms.
@@ -62,6 +79,22 @@ impl State {
     /// The number of terms.
     pub const fn count(&self) -> u64 {
         self.tally.count()
+    }
+
+    /// Which sorts of term there were.
+    pub const fn flags(&self) -> Flags {
+        self.tally.flags
+    }
+
+    /// The sum of the finite terms, in units of 2 to the [`quantum`](Self::quantum): the 32-bit
+    /// words of an integer in two's complement, from the lowest.
+    pub fn words(&self) -> impl Iterator<Item = u32> {
+        self.tally.limbs.digits().map(|digit| digit as u32)
+    }
+
+    /// The exponent of the lowest bit that any term can have.
+    pub const fn quantum(&self) -> i32 {
+        self.layout.quantum()
     }
 
     /// Adds packed little-endian operands: values for a sum, and `a, b` pairs for a dot product.
@@ -93,10 +126,13 @@ impl State {
             u64::from_le_bytes(wide)
         };
         match layout.kind {
-            Kind::Sum => self.tally.add_all(layout, operands.iter().map(|x| Term::Single(raw(x)))),
+            Kind::Sum => {
+                self.tally.add_all(layout, operands.iter().map(|x| EncodedTerm::Single(raw(x))))
+            }
             Kind::Dot => {
                 let pairs = operands.as_chunks().0.iter();
-                self.tally.add_all(layout, pairs.map(|[a, b]| Term::Product(raw(a), raw(b))));
+                self.tally
+                    .add_all(layout, pairs.map(|[a, b]| EncodedTerm::Product(raw(a), raw(b))));
             }
         }
     }
@@ -145,7 +181,7 @@ impl State {
 impl<F: Format, O: Operation> From<&Accumulator<F, O>> for State {
     fn from(accumulator: &Accumulator<F, O>) -> Self {
         let mut state = Self::new(F::ID, O::KIND);
-        state.tally.absorb(&accumulator.tally);
+        state.tally.merge_unchecked(&accumulator.tally);
         state
     }
 }
@@ -156,7 +192,7 @@ impl<F: Format, O: Operation> TryFrom<&State> for Accumulator<F, O> {
     fn try_from(state: &State) -> Result<Self, Error> {
         Self::LAYOUT.require(state.layout)?;
         let mut accumulator = Self::new();
-        accumulator.tally.absorb(&state.tally);
+        accumulator.tally.merge_unchecked(&state.tally);
         Ok(accumulator)
     }
 }

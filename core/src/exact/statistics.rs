@@ -1,12 +1,11 @@
 //! Statistics from an exact sum and an exact sum of squares.
-//!
-//! The one-pass formula `n·Σx² − (Σx)²` is notorious for cancellation, and harmless in integers.
 
-use super::kernel::{Kernel, Run};
+use super::definitions::{ExactTotal, Sample};
+use super::kernel::{Kernel, TermSlices};
 use super::layout::Layout;
-use super::limbs::Store;
+use super::limbs::LimbStore;
 use super::natural::Natural;
-use super::tally::Tally;
+use super::tally::LimbTally;
 use super::{Kind, State};
 use crate::format::Value;
 use crate::{Dot, Error, Format, FormatId, Rounded, Rounding, Sum};
@@ -57,38 +56,22 @@ impl Statistic {
     fn value(
         self,
         layout: Layout,
-        sum: &Tally<dyn Store>,
-        squares: &Tally<dyn Store>,
+        sum: &LimbTally<dyn LimbStore>,
+        squares: &LimbTally<dyn LimbStore>,
         rounding: Rounding,
     ) -> Result<Value, Error> {
         sum.check_capacity()?;
-        let (n, quantum) = (sum.count(), layout.quantum());
-        let (negative, total): (bool, Natural) = sum.limbs.sign_and_magnitude();
-        let (false, total_squares): (bool, Natural) = squares.limbs.sign_and_magnitude() else {
-            return Err(Error::Unrelated);
-        };
-        let scatter = Natural::from(n).times(&total_squares).checked_sub(&total.times(&total));
-        let scatter = scatter.filter(|_| squares.count() == n).ok_or(Error::Unrelated)?;
-
-        Ok(match (self, sum.value(layout, rounding)) {
-            (Self::Mean, _) if n == 0 => Value::NaN,
-            (Self::Mean, Value::Finite { significand: 1.., .. }) => {
-                total.over(quantum, &[n]).value(negative)
-            }
-            (Self::Sum | Self::Mean, sum) => sum,
-            (Self::Variance { ddof }, Value::Finite { .. }) if n > ddof => {
-                scatter.over(2 * quantum, &[n, n - ddof]).value(false)
-            }
-            (Self::StdDev { ddof }, Value::Finite { .. }) if n > ddof => {
-                scatter.over(2 * quantum, &[n, n - ddof]).sqrt()
-            }
-            (Self::Variance { .. } | Self::StdDev { .. }, _) => Value::NaN,
-            (Self::Norm, _) => squares
-                .flags
-                .non_finite()
-                .unwrap_or_else(|| total_squares.over(2 * quantum, &[]).sqrt()),
-        })
+        let sum = total(sum, layout);
+        let squares = total(squares, Layout { kind: Kind::Dot, ..layout });
+        Sample::new(&sum, &squares)?.value(self, rounding)
     }
+}
+
+/// The caller checks the capacity, since returning a `Result` would copy the total on the stack.
+fn total(tally: &LimbTally<dyn LimbStore>, layout: Layout) -> ExactTotal<Natural> {
+    let (negative, digits) = tally.limbs.sign_and_magnitude();
+    let magnitude = Natural::new(digits, layout.quantum());
+    ExactTotal { count: tally.count(), flags: tally.flags, negative, magnitude }
 }
 
 /// The two statistics that need only one of the two states, and so half the work.
@@ -99,15 +82,7 @@ impl State {
     /// Those of [`round_to`](Self::round_to).
     pub fn mean(&self, to: FormatId, rounding: Rounding) -> Result<Rounded<u64>, Error> {
         self.tally.check_capacity()?;
-        let (negative, total): (bool, Natural) = self.tally.limbs.sign_and_magnitude();
-        let mean = match (self.count(), self.tally.value(self.layout, rounding)) {
-            (0, _) => Value::NaN,
-            (n, Value::Finite { significand: 1.., .. }) => {
-                total.over(self.layout.quantum(), &[n]).value(negative)
-            }
-            (_, sum) => sum,
-        };
-        to.round(mean, rounding)
+        to.round(total(&self.tally, self.layout).mean(rounding), rounding)
     }
 
     /// The encoding of [`Statistic::Norm`], from the dot product of some terms with themselves.
@@ -118,11 +93,7 @@ impl State {
     pub fn norm(&self, to: FormatId, rounding: Rounding) -> Result<Rounded<u64>, Error> {
         Layout { kind: Kind::Dot, ..self.layout }.require(self.layout)?;
         self.tally.check_capacity()?;
-        let (false, squares): (bool, Natural) = self.tally.limbs.sign_and_magnitude() else {
-            return Err(Error::Unrelated);
-        };
-        let root = || squares.over(self.layout.quantum(), &[]).sqrt();
-        to.round(self.tally.flags.non_finite().unwrap_or_else(root), rounding)
+        to.round(total(&self.tally, self.layout).norm()?, rounding)
     }
 }
 
@@ -190,8 +161,8 @@ impl<F: Format> Moments<F> {
         let kernel = Kernel::detect();
         // The second visit to each piece finds it in cache.
         for piece in terms.chunks(1 << 15) {
-            kernel.add(&mut self.sum.tally, Run::values(piece));
-            kernel.add(&mut self.squares.tally, Run::products(piece, piece));
+            kernel.add(&mut self.sum.tally, TermSlices::values(piece));
+            kernel.add(&mut self.squares.tally, TermSlices::products(piece, piece));
         }
     }
 

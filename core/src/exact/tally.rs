@@ -1,4 +1,4 @@
-//! The engine under every accumulator, and its portable integer path.
+//! The count, flags and limbs inside every accumulator, and the portable way to add to them.
 //!
 //! Methods take the [`Layout`] as an argument and are inlined, so a constant layout costs nothing.
 
@@ -6,80 +6,96 @@ use core::fmt;
 
 use super::flags::Flags;
 use super::layout::Layout;
-use super::limbs::{Limbs, Store};
-use super::term::{Term, rare};
+use super::limbs::{LimbStore, Limbs};
+use super::term::{EncodedTerm, cold_path};
 use super::{CAPACITY, binary32};
 use crate::format::{Floating, Value};
 use crate::{Error, Rounding};
 
 #[derive(Clone)]
-pub(crate) struct Tally<S: ?Sized> {
-    /// The terms and the credit. Saturates, so that a count past the capacity stays past it.
-    booked: u64,
-    /// Terms that may still come singly with no bookkeeping: they are counted already, have room
-    /// in the limbs, and change no flag if they are finite.
-    credit: i32,
+pub(crate) struct LimbTally<S: ?Sized> {
+    /// The number of terms plus `reserved`. It saturates, so a count past the capacity stays past
+    /// it.
+    count_with_reserved: u64,
+    /// How many more single terms can take the short path. They are counted in advance and have
+    /// room in the limbs, and a finite one changes no flag.
+    reserved: i32,
     pub flags: Flags,
     /// The sum of the finite terms, whatever the flags say.
     pub limbs: Limbs<S>,
 }
 
-impl<S> Tally<S> {
+impl<S> LimbTally<S> {
     pub const fn new(zeros: S) -> Self {
         Self::from_parts(0, Flags::EMPTY, Limbs::new(zeros))
     }
 
     pub const fn from_parts(count: u64, flags: Flags, limbs: Limbs<S>) -> Self {
-        Self { booked: count, credit: 0, flags, limbs }
+        Self { count_with_reserved: count, reserved: 0, flags, limbs }
     }
 }
 
-impl<S: ?Sized> Tally<S> {
+impl<S: ?Sized> LimbTally<S> {
     pub const fn count(&self) -> u64 {
-        self.booked.wrapping_sub(self.credit as u64)
+        self.count_with_reserved.wrapping_sub(self.reserved as u64)
     }
 }
 
-impl<S: Store + ?Sized> Tally<S> {
-    /// Uses up one term's credit, and says whether there was none, so that it must be booked.
+impl<S: LimbStore + ?Sized> LimbTally<S> {
+    /// Takes one term off `reserved`, and says whether none was left. If so, the caller must call
+    /// [`reserve`](Self::reserve) next.
     #[inline(always)]
-    pub fn overdraws(&mut self) -> bool {
-        self.credit -= 1;
-        self.credit < 0
+    pub fn exceeds_reservation(&mut self) -> bool {
+        self.reserved -= 1;
+        self.reserved < 0
     }
 
-    /// Counts a term that found no credit, and with it as many more as there is room for.
+    /// Counts a term that found no reservation, and reserves as many more as the limbs have room
+    /// for.
     #[inline(always)]
-    pub fn book(&mut self, layout: Layout, term: Term) {
+    pub fn reserve(&mut self, layout: Layout, term: EncodedTerm) {
         // Until the flags are mixed, every term is a zero, and needs no room.
         let empty = !self.flags.is_mixed();
         self.flags |= term.flags(layout);
-        let terms = if self.flags.is_mixed() { self.limbs.grant(layout.format, empty) } else { 1 };
-        self.booked = self.booked.saturating_add(terms.into());
-        self.credit = terms.cast_signed() - 1;
+        let terms = if self.flags.is_mixed() {
+            self.limbs.reserve_singles(layout.format, empty)
+        } else {
+            1
+        };
+        self.count_with_reserved = self.count_with_reserved.saturating_add(terms.into());
+        self.reserved = terms.cast_signed() - 1;
     }
 
-    /// Adds a value or takes one back. The caller must set the flags.
+    /// Adds or removes one value. The caller must set the flags.
     #[inline(always)]
-    pub fn adjust(&mut self, layout: Layout, value: Value, withdraw: bool) {
-        self.booked = if withdraw { self.booked - 1 } else { self.booked + 1 };
+    pub fn add_or_remove(&mut self, layout: Layout, value: Value, remove: bool) {
+        self.count_with_reserved =
+            if remove { self.count_with_reserved - 1 } else { self.count_with_reserved + 1 };
         if let Value::Finite { negative, significand, exponent } = value {
             let offset = (exponent - layout.quantum()) as u32;
             self.limbs.reserve(1, layout.format);
-            self.limbs.deposit(negative != withdraw, significand, layout.precision(), offset);
+            self.limbs.deposit(negative != remove, significand, layout.precision(), offset);
         }
     }
 
     #[inline(always)]
-    pub fn add_all(&mut self, layout: Layout, terms: impl ExactSizeIterator<Item = Term> + Clone) {
-        self.admit(layout, terms.clone());
+    pub fn add_all(
+        &mut self,
+        layout: Layout,
+        terms: impl ExactSizeIterator<Item = EncodedTerm> + Clone,
+    ) {
+        self.count_terms(layout, terms.clone());
         self.deposit_all(layout, terms);
     }
 
-    /// Counts a run of terms and notes their zeros, leaving their values to be deposited.
+    /// Counts terms and records the signs of their zeros. Their values must be deposited next.
     #[inline(always)]
-    pub fn admit(&mut self, layout: Layout, terms: impl ExactSizeIterator<Item = Term>) {
-        self.booked = self.booked.saturating_add(terms.len() as u64);
+    pub fn count_terms(
+        &mut self,
+        layout: Layout,
+        terms: impl ExactSizeIterator<Item = EncodedTerm>,
+    ) {
+        self.count_with_reserved = self.count_with_reserved.saturating_add(terms.len() as u64);
         for term in terms {
             if self.flags.is_mixed() {
                 break;
@@ -88,9 +104,13 @@ impl<S: Store + ?Sized> Tally<S> {
         }
     }
 
-    /// Deposits terms that were admitted.
+    /// Adds the values of terms that [`count_terms`](Self::count_terms) has counted.
     #[inline(always)]
-    pub fn deposit_all(&mut self, layout: Layout, mut terms: impl ExactSizeIterator<Item = Term>) {
+    pub fn deposit_all(
+        &mut self,
+        layout: Layout,
+        mut terms: impl ExactSizeIterator<Item = EncodedTerm>,
+    ) {
         let mut room = 0;
         while let Some(term) = terms.next() {
             if room == 0 {
@@ -101,9 +121,9 @@ impl<S: Store + ?Sized> Tally<S> {
         }
     }
 
-    /// Deposits a term that is counted and has room.
+    /// Adds the value of a term that has been counted and has room in the limbs.
     #[inline(always)]
-    pub fn deposit(&mut self, layout: Layout, term: Term) {
+    pub fn deposit(&mut self, layout: Layout, term: EncodedTerm) {
         let finite = if binary32::takes(layout, term) {
             binary32::deposit(&mut self.limbs, term)
         } else if let Some((negative, significand, exponent)) = term.finite(layout) {
@@ -114,23 +134,23 @@ impl<S: Store + ?Sized> Tally<S> {
             false
         };
         if !finite {
-            rare();
+            cold_path();
             self.flags |= term.flags(layout);
         }
     }
 
     /// Adds a tally of the same layout.
-    pub fn merge(&mut self, other: &Tally<impl Store + ?Sized>) -> Result<(), Error> {
+    pub fn merge(&mut self, other: &LimbTally<impl LimbStore + ?Sized>) -> Result<(), Error> {
         if self.count().saturating_add(other.count()) > CAPACITY {
             return Err(Error::Capacity);
         }
-        self.absorb(other);
+        self.merge_unchecked(other);
         Ok(())
     }
 
-    /// Merges whatever the count; a result past the capacity refuses to round.
-    pub fn absorb(&mut self, other: &Tally<impl Store + ?Sized>) {
-        self.booked = self.booked.saturating_add(other.count());
+    /// Merges without checking the count. Rounding fails later if it is past the capacity.
+    pub fn merge_unchecked(&mut self, other: &LimbTally<impl LimbStore + ?Sized>) {
+        self.count_with_reserved = self.count_with_reserved.saturating_add(other.count());
         self.flags |= other.flags;
         self.limbs.merge(&other.limbs);
     }
@@ -170,7 +190,7 @@ impl<S: Store + ?Sized> Tally<S> {
     }
 }
 
-impl<S: Store> PartialEq for Tally<S> {
+impl<S: LimbStore> PartialEq for LimbTally<S> {
     /// Equal tallies have equal encodings, wherever their carries stand.
     fn eq(&self, other: &Self) -> bool {
         (self.count(), self.flags) == (other.count(), other.flags)

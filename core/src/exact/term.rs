@@ -6,12 +6,12 @@ use crate::FormatId;
 use crate::format::Value;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Term {
+pub(crate) enum EncodedTerm {
     Single(u64),
     Product(u64, u64),
 }
 
-impl Term {
+impl EncodedTerm {
     /// The exact value.
     #[inline(always)]
     pub fn value(self, Layout { format, .. }: Layout) -> Value {
@@ -26,8 +26,8 @@ impl Term {
         }
     }
 
-    /// The sign, significand and exponent, if it is finite. Leaving at the first factor that is not
-    /// keeps the other cases out of the registers.
+    /// The sign, significand and exponent, if the term is finite. Returning at the first factor
+    /// that is not finite leaves more registers for the common case.
     #[inline(always)]
     pub fn finite(self, Layout { format, .. }: Layout) -> Option<(bool, u128, i32)> {
         let (Self::Single(a) | Self::Product(a, _)) = self;
@@ -61,4 +61,4 @@ impl Term {
 
 /// Tells the compiler that the caller's branch is seldom taken.
 #[cold]
-pub(super) fn rare() {}
+pub(super) fn cold_path() {}

@@ -1,18 +1,18 @@
 //! Statistics of the latest terms of a stream.
 
 use super::Moments;
-use super::flags::Census;
+use super::flags::FlagCounts;
 use super::layout::Layout;
-use super::limbs::Store;
-use super::tally::Tally;
-use super::term::Term;
+use super::limbs::LimbStore;
+use super::tally::LimbTally;
+use super::term::EncodedTerm;
 use crate::format::Value;
 use crate::{Dot, Format, Sum};
 
 /// A sliding window with exact removal: its state is always that of the terms in it, added afresh.
 ///
-/// Nothing drifts, and a huge value, an infinity or a NaN leaves no trace once it is out. The window
-/// is as long as its storage, which may be an array, a borrowed slice or a `Vec`.
+/// Nothing drifts, and a huge value, an infinity or a NaN leaves no trace once it is out. The
+/// window is as long as its storage, which may be an array, a borrowed slice or a `Vec`.
 ///
 /// ```
 /// use exacta_core::exact::Window;
@@ -30,8 +30,8 @@ pub struct Window<F: Format, S> {
     /// The slot for the next term, which holds the oldest once the window is full.
     next: usize,
     moments: Moments<F>,
-    terms: Census,
-    squares: Census,
+    terms: FlagCounts,
+    squares: FlagCounts,
 }
 
 impl<F: Format, S: AsMut<[F]>> Window<F, S> {
@@ -41,8 +41,8 @@ impl<F: Format, S: AsMut<[F]>> Window<F, S> {
             ring: storage,
             next: 0,
             moments: Moments::new(),
-            terms: Census::EMPTY,
-            squares: Census::EMPTY,
+            terms: FlagCounts::EMPTY,
+            squares: FlagCounts::EMPTY,
         }
     }
 
@@ -55,7 +55,7 @@ impl<F: Format, S: AsMut<[F]>> Window<F, S> {
             Some(core::mem::replace(slot, term)).filter(|_| self.moments.count() == len as u64);
         self.next = (self.next + 1) % len;
 
-        let square = |x: F| Term::Product(x.to_raw(), x.to_raw()).value(Dot::<F>::LAYOUT);
+        let square = |x: F| EncodedTerm::Product(x.to_raw(), x.to_raw()).value(Dot::<F>::LAYOUT);
         let Moments { sum, squares } = &mut self.moments;
         slide(
             &mut sum.tally,
@@ -94,17 +94,17 @@ impl<F: Format, S> defmt::Format for Window<F, S> {
 
 #[inline(always)]
 fn slide(
-    tally: &mut Tally<impl Store>,
+    tally: &mut LimbTally<impl LimbStore>,
     layout: Layout,
-    census: &mut Census,
+    flag_counts: &mut FlagCounts,
     new: Value,
     old: Option<Value>,
 ) {
-    tally.adjust(layout, new, false);
-    census.enter(new);
+    tally.add_or_remove(layout, new, false);
+    flag_counts.add(new);
     if let Some(old) = old {
-        tally.adjust(layout, old, true);
-        census.leave(old);
+        tally.add_or_remove(layout, old, true);
+        flag_counts.remove(old);
     }
-    tally.flags = census.flags();
+    tally.flags = flag_counts.flags();
 }

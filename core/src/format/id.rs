@@ -27,7 +27,7 @@ pub enum FormatId {
 
 enum Family {
     Ieee(Ieee),
-    Posit(posit::Codec),
+    Posit(posit::Codec, Range),
     Fixed(FixedId),
 }
 
@@ -46,25 +46,27 @@ impl FormatId {
         const fn ieee(exponent_bits: u32, fraction_bits: u32) -> Family {
             Family::Ieee(Ieee { exponent_bits, fraction_bits })
         }
+        const fn posit(exponent_bits: u32, regime_bits: u32, range: Range) -> Family {
+            Family::Posit(posit::Codec { exponent_bits, regime_bits }, range)
+        }
         match self {
             Self::F64 => ieee(11, 52),
             Self::F32 => ieee(8, 23),
             Self::F16 => ieee(5, 10),
             Self::BF16 => ieee(8, 7),
-            Self::Posit32 => Family::Posit(posit::Codec { exponent_bits: 2, regime_bits: 31 }),
-            Self::BPosit32 => Family::Posit(posit::Codec { exponent_bits: 5, regime_bits: 6 }),
+            Self::Posit32 => posit(2, 31, Range { quantum: -120, ceiling: 121, precision: 28 }),
+            // The least bounded posits keep 20 fraction bits, below a leading bit of 2^−192.
+            Self::BPosit32 => posit(5, 6, Range { quantum: -212, ceiling: 192, precision: 25 }),
             Self::Fixed(id) => Family::Fixed(id),
         }
     }
 
     #[inline(always)]
     pub(crate) const fn range(self) -> Range {
-        let (quantum, ceiling, precision) = match (self, self.family()) {
-            (_, Family::Ieee(ieee)) => (ieee.quantum(), ieee.ceiling(), ieee.fraction_bits + 1),
-            (Self::Posit32, _) => (-120, 121, 28),
-            // The least bounded posits keep 20 fraction bits, below a leading bit of 2^−192.
-            (_, Family::Posit(_)) => (-212, 192, 25),
-            (_, Family::Fixed(id)) => {
+        let (quantum, ceiling, precision) = match self.family() {
+            Family::Ieee(ieee) => (ieee.quantum(), ieee.ceiling(), ieee.fraction_bits + 1),
+            Family::Posit(_, range) => return range,
+            Family::Fixed(id) => {
                 let quantum = -(id.fraction_bits as i32);
                 (quantum, quantum + id.bits as i32, id.bits as u32)
             }
@@ -94,7 +96,7 @@ impl FormatId {
     pub fn decode(self, raw: u64) -> Value {
         match self.family() {
             Family::Ieee(ieee) => ieee.decode(raw),
-            Family::Posit(posit) => posit.decode(raw as u32),
+            Family::Posit(posit, _) => posit.decode(raw as u32),
             Family::Fixed(fixed) => fixed.decode(raw),
         }
     }
@@ -108,8 +110,8 @@ impl FormatId {
     pub fn round(self, value: Value, rounding: Rounding) -> Result<Rounded<u64>, Error> {
         match self.family() {
             Family::Ieee(ieee) => Ok(ieee.round(value, rounding)),
-            Family::Posit(_) if rounding != Rounding::Nearest => Err(Error::DirectedRounding),
-            Family::Posit(posit) => Ok(posit.round(value).map(u64::from)),
+            Family::Posit(..) if rounding != Rounding::Nearest => Err(Error::DirectedRounding),
+            Family::Posit(posit, _) => Ok(posit.round(value).map(u64::from)),
             Family::Fixed(fixed) => fixed.round(value, rounding),
         }
     }
@@ -148,7 +150,8 @@ impl FormatId {
 }
 
 impl fmt::Display for FormatId {
-    /// The name on the command line; fixed point as the crate `fixed` spells it, such as `I16F16`.
+    /// The name on the command line. Fixed point is named as in the crate `fixed`, such as
+    /// `I16F16`.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::F64 => "f64",

@@ -11,6 +11,8 @@ mod ieee;
 mod posit;
 mod rounding;
 mod value;
+#[doc(hidden)]
+pub mod widen;
 
 pub use self::fixed::FixedId;
 pub use half::{bf16, f16};

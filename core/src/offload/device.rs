@@ -1,4 +1,4 @@
-//! The device's end of the protocol. Its checks follow the rows of `docs/protocol.md`.
+//! The device's end of the protocol. Its checks follow the rows of `docs/reference/protocol.md`.
 
 use core::time::Duration;
 
@@ -49,7 +49,7 @@ impl DeviceConfig {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Holder {
     lease: u64,
-    heard: Duration,
+    last_heard: Duration,
 }
 
 /// The software device: frames in, replies out.
@@ -60,13 +60,13 @@ pub struct Device {
     config: DeviceConfig,
     holder: Option<Holder>,
     next: u32,
-    /// `None` is blank.
+    /// A context is `None` until it is first used.
     contexts: [Option<State>; CONTEXTS],
     counters: DeviceCounters,
 }
 
 /// The length of the reply's payload, or why there is none.
-type Outcome = Result<usize, Status>;
+type ReplyLength = Result<usize, Status>;
 
 impl Device {
     /// A device just after its reset.
@@ -112,15 +112,15 @@ impl Device {
         frame: &[u8],
         out: &'a mut Buffer,
     ) -> Option<&'a [u8]> {
-        let request = self.admit(frame)?;
+        let request = self.accept(frame)?;
         let (status, length) = match self.serve(now, &request, wire::payload_room(out)) {
             Ok(length) => (Status::OK, length),
             Err(status) => (status, 0),
         };
         match status {
             Status::OK => {}
-            Status::DUPLICATE => bump(&mut self.counters.duplicates),
-            _ => bump(&mut self.counters.refused),
+            Status::DUPLICATE => increment(&mut self.counters.duplicates),
+            _ => increment(&mut self.counters.refused),
         }
         let reply = Header {
             destination: request.header.source,
@@ -131,13 +131,13 @@ impl Device {
             sequence: self.next,
             ..request.header
         };
-        Some(reply.seal(length, out))
+        Some(reply.emit_in_place(length, out))
     }
 
-    /// The frame, if it deserves a reply.
-    fn admit<'a>(&mut self, bytes: &'a [u8]) -> Option<Frame<'a>> {
+    /// Parses a frame, unless it must be dropped without a reply.
+    fn accept<'a>(&mut self, bytes: &'a [u8]) -> Option<Frame<'a>> {
         if !(MIN_FRAME_LEN..=MAX_FRAME_LEN).contains(&bytes.len()) {
-            bump(&mut self.counters.link_errors);
+            increment(&mut self.counters.link_errors);
             return None;
         }
         let broadcast = bytes.starts_with(&Address::BROADCAST.0);
@@ -146,7 +146,7 @@ impl Device {
         }
         let frame = Frame::parse(bytes);
         if frame == Err(FrameError::Damaged) {
-            bump(&mut self.counters.damaged);
+            increment(&mut self.counters.damaged);
         }
         frame.ok().filter(|Frame { header, .. }| {
             let misdirected = broadcast && header.operation != Operation::HELLO;
@@ -154,13 +154,13 @@ impl Device {
         })
     }
 
-    fn serve(&mut self, now: Duration, request: &Frame, out: &mut [u8]) -> Outcome {
+    fn serve(&mut self, now: Duration, request: &Frame, out: &mut [u8]) -> ReplyLength {
         let header = &request.header;
         require(header.version == VERSION, Status::VERSION)?;
         match header.operation {
-            Operation::HELLO => require_bare(request).map(|()| self.hello(now, out)),
-            Operation::OPEN => require_bare(request).and_then(|()| self.open(now, header.lease)),
-            Operation::CLOSE => require_bare(request).and_then(|()| self.close(now, header.lease)),
+            Operation::HELLO => require_empty(request).map(|()| self.hello(now, out)),
+            Operation::OPEN => require_empty(request).and_then(|()| self.open(now, header.lease)),
+            Operation::CLOSE => require_empty(request).and_then(|()| self.close(now, header.lease)),
             Operation::ACCUMULATE => self.accumulate(now, request),
             Operation::READ => self.read(now, request, out),
             Operation::ROUND => self.round(now, request, out),
@@ -173,28 +173,28 @@ impl Device {
         put(&self.peer(now).description.encode(), out)
     }
 
-    fn open(&mut self, now: Duration, lease: u64) -> Outcome {
-        if self.hear(now, lease).is_err() {
+    fn open(&mut self, now: Duration, lease: u64) -> ReplyLength {
+        if self.require_holder(now, lease).is_err() {
             require(!self.is_live(now), Status::BUSY)?;
-            (self.holder, self.next) = (Some(Holder { lease, heard: now }), 0);
+            (self.holder, self.next) = (Some(Holder { lease, last_heard: now }), 0);
             self.contexts.fill(None);
         }
         Ok(0)
     }
 
-    fn close(&mut self, now: Duration, lease: u64) -> Outcome {
-        self.hear(now, lease)?;
+    fn close(&mut self, now: Duration, lease: u64) -> ReplyLength {
+        self.require_holder(now, lease)?;
         self.holder = None;
         Ok(0)
     }
 
-    fn accumulate(&mut self, now: Duration, Frame { header, payload }: &Frame) -> Outcome {
+    fn accumulate(&mut self, now: Duration, Frame { header, payload }: &Frame) -> ReplyLength {
         let (format, kind) = self.terms(header)?;
         let whole = payload.len().is_multiple_of(wire::term_len(format, kind));
         let known = header.options & !Header::CLEAR == 0;
         require(whole && known && header.sequence != u32::MAX, Status::MALFORMED)?;
         let index = context_index(header)?;
-        self.reach(now, header)?;
+        self.require_in_order(now, header)?;
         require(header.sequence == self.next, Status::DUPLICATE)?;
 
         let context = &mut self.contexts[index];
@@ -205,15 +205,15 @@ impl Device {
         require((state.format(), state.kind()) == (format, kind), Status::MISMATCH)?;
         state.add_le_bytes(payload).map_err(|_| Status::MALFORMED)?;
         self.next += 1;
-        bump(&mut self.counters.applied);
+        increment(&mut self.counters.applied);
         Ok(0)
     }
 
-    fn read(&mut self, now: Duration, request: &Frame, out: &mut [u8]) -> Outcome {
+    fn read(&mut self, now: Duration, request: &Frame, out: &mut [u8]) -> ReplyLength {
         let terms = self.terms(&request.header)?;
-        require_bare(request)?;
+        require_empty(request)?;
         let index = context_index(&request.header)?;
-        self.reach(now, &request.header)?;
+        self.require_in_order(now, &request.header)?;
         self.inspect(index, terms, |state| state.encode(out).map_or(0, <[u8]>::len))
     }
 
@@ -222,16 +222,16 @@ impl Device {
         now: Duration,
         Frame { header, payload }: &Frame,
         out: &mut [u8],
-    ) -> Outcome {
+    ) -> ReplyLength {
         let terms = self.terms(header)?;
         require(header.options == 0, Status::MALFORMED)?;
         let index = context_index(header)?;
         let target = self.target((*payload).try_into().map_err(|_| Status::MALFORMED)?)?;
-        self.reach(now, header)?;
+        self.require_in_order(now, header)?;
         self.inspect(index, terms, |state| put(&result(state, target), out))
     }
 
-    fn reduce(&self, Frame { header, payload }: &Frame, out: &mut [u8]) -> Outcome {
+    fn reduce(&self, Frame { header, payload }: &Frame, out: &mut [u8]) -> ReplyLength {
         let (format, kind) = self.terms(header)?;
         let (prefix, operands) = ReducePrefix::split(payload).ok_or(Status::MALFORMED)?;
         let (count, each) = (prefix.count(), prefix.terms() * wire::term_len(format, kind));
@@ -258,19 +258,21 @@ impl Device {
     }
 
     fn is_live(&self, now: Duration) -> bool {
-        self.holder.is_some_and(|holder| now.saturating_sub(holder.heard) < self.config.lease_time)
+        self.holder
+            .is_some_and(|holder| now.saturating_sub(holder.last_heard) < self.config.lease_time)
     }
 
-    /// Passes only the holder, and restarts its clock.
-    fn hear(&mut self, now: Duration, lease: u64) -> Result<(), Status> {
+    /// Fails unless this lease holds the device, and otherwise renews it.
+    fn require_holder(&mut self, now: Duration, lease: u64) -> Result<(), Status> {
         let holder = self.holder.as_mut().filter(|holder| holder.lease == lease);
-        holder.ok_or(Status::NO_LEASE)?.heard = now;
+        holder.ok_or(Status::NO_LEASE)?.last_heard = now;
         Ok(())
     }
 
-    /// Passes only the holder, once every accumulate before this request is applied.
-    fn reach(&mut self, now: Duration, header: &Header) -> Result<(), Status> {
-        self.hear(now, header.lease)?;
+    /// As [`require_holder`](Self::require_holder), and fails if an earlier accumulate is still
+    /// missing.
+    fn require_in_order(&mut self, now: Duration, header: &Header) -> Result<(), Status> {
+        self.require_holder(now, header.lease)?;
         require(header.sequence <= self.next, Status::GAP)
     }
 
@@ -279,7 +281,7 @@ impl Device {
         index: usize,
         (format, kind): (FormatId, Kind),
         answer: impl FnOnce(&State) -> usize,
-    ) -> Outcome {
+    ) -> ReplyLength {
         match &self.contexts[index] {
             None => Ok(answer(&State::new(format, kind))),
             Some(state) if (state.format(), state.kind()) == (format, kind) => Ok(answer(state)),
@@ -292,7 +294,7 @@ fn require(condition: bool, otherwise: Status) -> Result<(), Status> {
     if condition { Ok(()) } else { Err(otherwise) }
 }
 
-fn require_bare(request: &Frame) -> Result<(), Status> {
+fn require_empty(request: &Frame) -> Result<(), Status> {
     require(request.header.options == 0 && request.payload.is_empty(), Status::MALFORMED)
 }
 
@@ -309,6 +311,6 @@ fn put(payload: &[u8], out: &mut [u8]) -> usize {
     payload.len()
 }
 
-fn bump(counter: &mut u32) {
+fn increment(counter: &mut u32) {
     *counter = counter.wrapping_add(1);
 }

@@ -1,4 +1,4 @@
-//! Spoiling frames on purpose. The injector only decides; whoever moves the frames obeys.
+//! Fault injection. The injector only decides what happens to a frame, and the caller does it.
 
 use core::str::FromStr;
 use core::time::Duration;

@@ -1,8 +1,9 @@
 //! The offload protocol: exact reductions on a device across an Ethernet cable.
 //!
-//! `docs/protocol.md` is the specification. Both ends are state machines with no I/O and no clock:
-//! the caller moves the frames, and passes the time as a [`Duration`](core::time::Duration) since
-//! any fixed moment. On a host, the crate `exacta` does that for you.
+//! `docs/reference/protocol.md` is the specification. Both ends are state machines with no I/O and
+//! no clock: the caller moves the frames, and passes the time as a
+//! [`Duration`](core::time::Duration) since any fixed moment. On a host, the crate `exacta` does
+//! that for you.
 //!
 //! ```
 //! use core::time::Duration;

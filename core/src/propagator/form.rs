@@ -45,7 +45,7 @@ impl Form for Binary64 {
     type Part = f64;
 }
 
-/// The steps of a form. Public in name only, which seals [`Form`].
+/// The steps of a form. Other crates cannot name this trait, so they cannot implement [`Form`].
 pub trait Evaluate: Copy + 'static {
     /// The type that the steps compute in.
     type Work: Word;
@@ -53,7 +53,8 @@ pub trait Evaluate: Copy + 'static {
     /// A real part beyond this, far outside the result's range, is taken as this.
     const MAX_EXPONENT: f64;
 
-    /// `a·b + c`. Each form either always fuses it or never does, so its bits are the same everywhere.
+    /// `a·b + c`. Each form either always fuses it or never does, so its bits are the same
+    /// everywhere.
     #[inline(always)]
     fn mul_add<T: Word>(a: T, b: T, c: T) -> T {
         a * b + c
@@ -78,7 +79,7 @@ impl Evaluate for Narrowed {
 
     const MAX_EXPONENT: f64 = 700.0;
 
-    /// The form for processors with vectors, all of which have the instruction.
+    /// This form fuses, because it is meant for vector processors, and all of those have an FMA.
     #[inline(always)]
     fn mul_add<T: Word>(a: T, b: T, c: T) -> T {
         a.mul_add(b, c)
@@ -152,7 +153,7 @@ pub(super) fn power_of_two<T: Word>(exponent: u64) -> T {
     T::from_raw(exponent.wrapping_add(range.ceiling as u64 - 1) << (range.precision - 1))
 }
 
-/// In two steps, so that only the result can overflow or be subnormal.
+/// Multiplies by a power of two in two steps, so that only the result can overflow or be subnormal.
 #[inline(always)]
 fn scale<T: Word>(z: Complex<T>, exponent: u64) -> Complex<T> {
     let half = exponent >> 1;

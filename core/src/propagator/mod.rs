@@ -41,7 +41,7 @@ pub use scale::Scale;
 
 use num_traits::Zero;
 
-use self::slices::{Job, MULTIPLY, STORE, STORE_BOTH};
+use self::slices::{MULTIPLY, STORE, STORE_BOTH, SliceJob};
 use crate::Error;
 use crate::exact::Kernel;
 
@@ -86,17 +86,23 @@ impl<F: Form> Propagator<F> {
     #[inline]
     pub fn exp(self, x: f64, theta: f64) -> Complex<F::Part> {
         let mut out = [Complex::zero()];
-        Job::<F, STORE> { x: &[x], theta: &[theta], out: &mut out, inverse: &mut [] }
+        SliceJob::<F, STORE> { x: &[x], theta: &[theta], out: &mut out, inverse: &mut [] }
             .run(self.kernel);
         out[0]
     }
 
-    /// `exp(x + iθ)` and `exp(−x − iθ)`, from one sine and cosine. Each is as accurate as the other.
+    /// `exp(x + iθ)` and `exp(−x − iθ)`, from one sine and cosine. Each is as accurate as the
+    /// other.
     #[inline]
     pub fn exp_and_inverse(self, x: f64, theta: f64) -> (Complex<F::Part>, Complex<F::Part>) {
         let (mut out, mut inverse) = ([Complex::zero()], [Complex::zero()]);
-        Job::<F, STORE_BOTH> { x: &[x], theta: &[theta], out: &mut out, inverse: &mut inverse }
-            .run(self.kernel);
+        SliceJob::<F, STORE_BOTH> {
+            x: &[x],
+            theta: &[theta],
+            out: &mut out,
+            inverse: &mut inverse,
+        }
+        .run(self.kernel);
         (out[0], inverse[0])
     }
 
@@ -107,7 +113,7 @@ impl<F: Form> Propagator<F> {
         theta: &[f64],
         out: &mut [Complex<F::Part>],
     ) -> Result<(), Error> {
-        Job::<F, STORE> { x, theta, out, inverse: &mut [] }.checked(self.kernel)
+        SliceJob::<F, STORE> { x, theta, out, inverse: &mut [] }.checked(self.kernel)
     }
 
     /// [`exp_and_inverse`](Self::exp_and_inverse) of each pair.
@@ -118,7 +124,7 @@ impl<F: Form> Propagator<F> {
         out: &mut [Complex<F::Part>],
         inverse: &mut [Complex<F::Part>],
     ) -> Result<(), Error> {
-        Job::<F, STORE_BOTH> { x, theta, out, inverse }.checked(self.kernel)
+        SliceJob::<F, STORE_BOTH> { x, theta, out, inverse }.checked(self.kernel)
     }
 
     /// `state[i] *= exp(x[i], θ[i])`, with no buffer for the factors.
@@ -128,7 +134,7 @@ impl<F: Form> Propagator<F> {
         theta: &[f64],
         state: &mut [Complex<F::Part>],
     ) -> Result<(), Error> {
-        Job::<F, MULTIPLY> { x, theta, out: state, inverse: &mut [] }.checked(self.kernel)
+        SliceJob::<F, MULTIPLY> { x, theta, out: state, inverse: &mut [] }.checked(self.kernel)
     }
 
     /// `a·e^(iα) − b·e^(iβ)`, from `(α + β)/2` and `(α − β)/2`.

@@ -14,12 +14,13 @@ pub(super) fn is_ordinary(x: f64, theta: f64) -> bool {
     (theta.abs() <= MAX_ANGLE) & !x.is_nan()
 }
 
-/// The propagator and its inverse, which costs nothing where it is not used.
-pub(super) type Pair<F> = [Complex<<F as Form>::Part>; 2];
+/// The propagator and its inverse. The compiler drops the inverse where it is not used.
+pub(super) type FactorAndInverse<F> = [Complex<<F as Form>::Part>; 2];
 
-/// Gives nonsense, and no panic, for other arguments.
+/// The branch-free path. Where [`is_ordinary`] is false its result is meaningless, but it does not
+/// panic.
 #[inline(always)]
-pub(super) fn ordinary<F: Form>(x: f64, theta: f64) -> Pair<F> {
+pub(super) fn ordinary<F: Form>(x: f64, theta: f64) -> FactorAndInverse<F> {
     let angle = Reduced::angle::<F>(theta);
     let z = F::phasor(angle);
     let (re, im) = if angle.quotient & 1 == 0 { (z.re, z.im) } else { (z.im, z.re) };
@@ -36,7 +37,7 @@ fn negate_if<T: Format>(x: T, quarters: u64) -> T {
 }
 
 #[inline(always)]
-pub(super) fn extraordinary<F: Form>(x: f64, theta: f64) -> Pair<F> {
+pub(super) fn extraordinary<F: Form>(x: f64, theta: f64) -> FactorAndInverse<F> {
     if x.is_nan() || !theta.is_finite() {
         return [Complex::new(Floating::NAN, Floating::NAN); 2];
     }
@@ -46,7 +47,7 @@ pub(super) fn extraordinary<F: Form>(x: f64, theta: f64) -> Pair<F> {
 }
 
 #[inline(always)]
-fn grown<F: Form>(x: f64, phasor: Complex<F::Work>) -> Pair<F> {
+fn grown<F: Form>(x: f64, phasor: Complex<F::Work>) -> FactorAndInverse<F> {
     let x = x.clamp(-F::MAX_EXPONENT, F::MAX_EXPONENT);
     let forward = F::grow(Reduced::exponent::<F>(x), phasor);
     let inverse = F::grow(Reduced::exponent::<F>(-x), phasor.conj());

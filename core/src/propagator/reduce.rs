@@ -7,7 +7,8 @@ use core::f64::consts::{FRAC_2_PI, LOG2_E};
 
 use super::form::Evaluate;
 
-/// The largest angle whose quotient, below 2^30, leaves a head 23 bits.
+/// The largest angle to reduce here. Its quotient is below 2^30, so the product with a head of 23
+/// bits is exact.
 pub(super) const MAX_ANGLE: f64 = (1 << 30) as f64;
 
 /// The constants are derived here in integers, with this many bits after the point.
@@ -42,10 +43,11 @@ const LN_2: [f64; 2] = cut(2 * arc_of_inverse(3, false), 41);
 /// π/2 by Machin's formula, in 23 + 23 + 53 bits.
 const HALF_PI: [f64; 3] = cut(8 * arc_of_inverse(5, true) - 2 * arc_of_inverse(239, true), 23);
 
-/// An argument as `quotient · constant + high + low`, where `low` is what rounding took from `high`.
+/// An argument as `quotient · constant + high + low`, where `low` is what rounding took from
+/// `high`.
 #[derive(Clone, Copy, Debug)]
 pub struct Reduced {
-    /// Only the low 32 bits count. A vector keeps them in the lane that they came in.
+    /// Only the low 32 bits count. It is a `u64` so that it stays in the vector lane of its f64.
     pub quotient: u64,
     pub high: f64,
     pub low: f64,
@@ -67,7 +69,8 @@ impl Reduced {
         Self::new::<F>(quotient, exact, q, HALF_PI[2])
     }
 
-    /// Where `n·tail` is the larger, `low` is inexact, but only by an ulp of that small product.
+    /// Where `n·tail` is larger than `exact`, `low` is inexact, but only by an ulp of that small
+    /// product.
     #[inline(always)]
     fn new<F: Evaluate>(quotient: u64, exact: f64, n: f64, tail: f64) -> Self {
         let high = F::mul_add(n, -tail, exact);
@@ -75,7 +78,8 @@ impl Reduced {
     }
 }
 
-/// Of `x·factor`. Adding 1.5·2^52 rounds the fraction away, and leaves the integer in the low bits.
+/// The integer nearest to `x·factor`, as an f64 and in the low bits of a `u64`. Adding 1.5·2^52
+/// rounds the fraction away.
 #[inline(always)]
 fn nearest_integer<F: Evaluate>(x: f64, factor: f64) -> (f64, u64) {
     const SHIFTER: f64 = (3u64 << 51) as f64;

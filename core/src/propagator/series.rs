@@ -19,7 +19,7 @@ const TAYLOR_EXP: Polynomial = taylor([1.0; 4]);
 /// cos + sin, whose even and odd powers never mix.
 const TAYLOR_COS_SIN: Polynomial = taylor([1.0, 1.0, -1.0, -1.0]);
 
-/// Of a function whose derivatives at 0 repeat these four.
+/// Taylor's series of a function whose derivatives at 0 repeat these four.
 const fn taylor(derivatives: [f64; 4]) -> Polynomial {
     let (mut series, mut factorial, mut k) = ([0.0; _], 1.0, 0);
     while k < series.len() {

@@ -14,7 +14,7 @@ pub(super) const STORE: u8 = 0;
 pub(super) const STORE_BOTH: u8 = 1;
 pub(super) const MULTIPLY: u8 = 2;
 
-pub(super) struct Job<'a, F: Form, const ACTION: u8> {
+pub(super) struct SliceJob<'a, F: Form, const ACTION: u8> {
     pub x: &'a [f64],
     pub theta: &'a [f64],
     pub out: &'a mut [Complex<F::Part>],
@@ -22,12 +22,12 @@ pub(super) struct Job<'a, F: Form, const ACTION: u8> {
     pub inverse: &'a mut [Complex<F::Part>],
 }
 
-impl<F: Form, const ACTION: u8> Job<'_, F, ACTION> {
+impl<F: Form, const ACTION: u8> SliceJob<'_, F, ACTION> {
     pub fn checked(self, kernel: Kernel) -> Result<(), Error> {
-        same_length(self.x, self.theta)?;
-        same_length(self.x, self.out)?;
+        same_length(self.x.len(), self.theta.len())?;
+        same_length(self.x.len(), self.out.len())?;
         if ACTION == STORE_BOTH {
-            same_length(self.x, self.inverse)?;
+            same_length(self.x.len(), self.inverse.len())?;
         }
         self.run(kernel);
         Ok(())
@@ -51,8 +51,8 @@ impl<F: Form, const ACTION: u8> Job<'_, F, ACTION> {
 
     /// Does either the ordinary arguments or the others, and says whether all were ordinary.
     ///
-    /// Finding that out in the same loop also leads the compiler to interleave several vectors, which
-    /// hides the latency of the series.
+    /// Finding that out in the same loop also leads the compiler to interleave several vectors,
+    /// which hides the latency of the series.
     #[inline(always)]
     fn pass<const ORDINARY: bool>(&mut self) -> bool {
         let mut all = true;
@@ -83,7 +83,8 @@ impl<F: Form, const ACTION: u8> Job<'_, F, ACTION> {
             } else {
                 polar::extraordinary::<F>(x, theta)
             };
-            // A factor that is stored too soon is overwritten; a product could not be undone.
+            // The second pass overwrites a wrong factor from the first. It could not undo a wrong
+            // product, so the first pass leaves that element alone.
             *out = match ACTION {
                 MULTIPLY if ordinary != ORDINARY => *out,
                 MULTIPLY => *out * factor,
@@ -96,7 +97,7 @@ impl<F: Form, const ACTION: u8> Job<'_, F, ACTION> {
 }
 
 #[cfg(vector)]
-impl<F: Form, const ACTION: u8> pulp::WithSimd for Job<'_, F, ACTION> {
+impl<F: Form, const ACTION: u8> pulp::WithSimd for SliceJob<'_, F, ACTION> {
     type Output = ();
 
     #[inline(always)]

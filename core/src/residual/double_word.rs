@@ -160,7 +160,8 @@ impl<T: Word> Mul<T> for DoubleWord<T> {
 impl<T: Word, Other: Into<Self>> Div<Other> for DoubleWord<T> {
     type Output = Self;
 
-    /// DWDivDW2. Its bound is proved with DWTimesFP1 as the inner product, so that is spelt out.
+    /// DWDivDW2. Its bound is proved with DWTimesFP1 as the inner product, so that is written out
+    /// here.
     #[inline]
     fn div(self, divisor: Other) -> Self {
         let divisor: Self = divisor.into();

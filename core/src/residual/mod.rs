@@ -1,9 +1,9 @@
 //! Error-free transformations, and the double-word arithmetic built on them.
 //!
 //! Each returns `(rounded, residual)`: the result of one floating-point operation, and what its
-//! rounding lost. Where the function's premises hold, the two add up to the exact result. Where they
-//! fail the residual may be silently wrong, so each has a `checked_` form that gives `None` instead.
-//! All need the default floating-point mode: rounding to nearest, and subnormals kept.
+//! rounding lost. Where the function's premises hold, the two add up to the exact result. Where
+//! they fail the residual may be silently wrong, so each has a `checked_` form that gives `None`
+//! instead. All need the default floating-point mode: rounding to nearest, and subnormals kept.
 //!
 //! ```
 //! use exacta_core::residual::{checked_two_product, two_sum};
@@ -50,7 +50,8 @@ impl Word for f32 {}
 impl sealed::Parts for f32 {
     const SPLITTER: Self = ((1 << 12) + 1) as f32;
 
-    /// Exact in `f64`. A software `fmaf` is slower, and libm's misrounds some subnormal results.
+    /// The product is exact in `f64`. A software `fmaf` is slower, and libm's misrounds some
+    /// subnormal results.
     #[inline(always)]
     fn fused_residual(a: Self, b: Self, product: Self) -> Self {
         (f64::from(a) * f64::from(b) - f64::from(product)) as f32

@@ -18,7 +18,7 @@ pub trait Arithmetic:
 {
 }
 
-/// Public in name only, which seals [`Arithmetic`].
+/// Other crates cannot name this trait, so they cannot implement [`Arithmetic`].
 pub trait Steps: Floating {
     const PLUS_ZERO: Self;
 
@@ -30,7 +30,7 @@ pub trait Steps: Floating {
     /// `a·b`, and what its rounding lost, itself rounded to nearest.
     fn product_and_residual(a: Self, b: Self) -> (Self, Self);
 
-    /// Processors disagree on the sign and payload of a NaN.
+    /// Replaces any NaN by the canonical one, since processors disagree on its sign and payload.
     #[inline]
     fn canonical(self) -> Self {
         if self.to_value() == crate::format::Value::NaN { Self::NAN } else { self }

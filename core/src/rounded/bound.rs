@@ -5,9 +5,10 @@ use super::{Arithmetic, Construction, Tree, add_mapped};
 use crate::format::{Floating, Value};
 use crate::{Error, Format, Rounding, Sum};
 
-/// A construction's error analysis. Public in name only, which seals [`Construction`].
+/// A construction's error analysis. Other crates cannot name this trait, so they cannot implement
+/// [`Construction`].
 pub trait Analysed {
-    /// For this many terms, at the unit roundoff `u`.
+    /// The analysis of this many terms, at the unit roundoff `u`.
     fn analysis(&self, terms: u64, u: f64) -> Analysis;
 }
 
@@ -16,7 +17,7 @@ pub trait Analysed {
 pub struct Analysis {
     pub of_result: f64,
     pub of_terms: f64,
-    /// The rounding of each product comes on top.
+    /// Whether each product is rounded first, which adds to that error.
     pub rounds_products: bool,
 }
 
@@ -47,8 +48,8 @@ pub struct Bounded<C: Construction> {
 }
 
 impl<C: Construction> Bounded<C> {
-    /// At least the distance from [`finish`](Construction::finish) to the exact sum of the terms and
-    /// unrounded products, underflow included.
+    /// At least the distance from [`finish`](Construction::finish) to the exact sum of the terms
+    /// and unrounded products, underflow included.
     ///
     /// It is infinite when there is no bound: for a result that is not finite, for magnitudes that
     /// total more than `f64` holds, and for posits, whose precision varies with the value.
@@ -75,7 +76,7 @@ impl<C: Construction> Bounded<C> {
     }
 }
 
-/// Rounded up, where it is below the least subnormal.
+/// `2^exponent`, or the least subnormal if that is larger.
 fn power_of_two(exponent: i32) -> f64 {
     f64::nearest(Value::Finite { negative: false, significand: 1, exponent: exponent.max(-1074) })
 }

@@ -4,7 +4,7 @@
 //! These keep the infinity. For posits the steps are the same, but residuals need not be exact.
 
 use super::bound::{Analysed, Analysis};
-use super::{Arithmetic, Construction, tuned};
+use super::{Arithmetic, Construction, with_best_isa};
 use crate::Error;
 use crate::error::same_length;
 use crate::residual::{ordered_sum, unordered_sum};
@@ -35,7 +35,7 @@ impl<F: Arithmetic> Construction for Kahan<F> {
         let corrected = term - self.excess;
         let sum = self.sum + corrected;
         let excess = (sum - self.sum) - corrected;
-        *self = Self { sum, excess: if excess.is_real() { excess } else { forgo() } };
+        *self = Self { sum, excess: if excess.is_real() { excess } else { cold_zero() } };
     }
 
     fn finish(&self) -> F {
@@ -43,16 +43,18 @@ impl<F: Arithmetic> Construction for Kahan<F> {
     }
 }
 
-/// Being cold, it turns Kahan's test into a branch, off the loop's chain of dependent steps.
+/// Returns zero. Being cold, it makes Kahan's test a branch, which is not on the loop's chain of
+/// dependent steps.
 #[cold]
-fn forgo<F: Arithmetic>() -> F {
+fn cold_zero<F: Arithmetic>() -> F {
     F::PLUS_ZERO
 }
 
 impl<F> Analysed for Kahan<F> {
-    /// Let `A` be the terms' total magnitude, and `u ≤ 2^−8`. While the error is below `A`, each sum
-    /// is below `2A` and each excess below `3.04uA`. A step then changes `sum − excess` by its term,
-    /// give or take `(2u + u²)|term| + 11.2u²A`, and the last excess is left out of the result.
+    /// Let `A` be the terms' total magnitude, and `u ≤ 2^−8`. While the error is below `A`, each
+    /// sum is below `2A` and each excess below `3.04uA`. A step then changes `sum − excess` by its
+    /// term, give or take `(2u + u²)|term| + 11.2u²A`, and the last excess is left out of the
+    /// result.
     fn analysis(&self, terms: u64, u: f64) -> Analysis {
         let drift = 12.0 * terms as f64 * u * u;
         let factor = if drift <= 0.5 { 2.0 * u + drift } else { f64::INFINITY };
@@ -139,15 +141,16 @@ impl<F: Arithmetic> Compensated<F> {
         Self(Corrected::EMPTY)
     }
 
-    /// TwoSum can overflow inside though its sum is finite. The other order cannot.
+    /// A step of TwoSum can overflow although the sum is finite. FastTwoSum with the larger operand
+    /// first cannot, so it is the fallback.
     #[inline(always)]
     fn two_sum(&self, term: F) -> (F, F) {
         let pair = unordered_sum(self.0.sum, term);
         if pair.1.is_real() { pair } else { larger_first(self.0.sum, term) }
     }
 
-    /// Takes a run of terms by `quick`, which leaves that test out of the loop, and takes them again
-    /// by `careful` in the rare case that it mattered.
+    /// Adds terms with `quick`, which omits the test for that overflow. In the rare case of one, it
+    /// adds them again with `careful`.
     #[inline(always)]
     fn run<T>(
         &mut self,
@@ -193,8 +196,8 @@ impl<F: Arithmetic> Construction for Compensated<F> {
     }
 
     fn add_products(&mut self, x: &[F], y: &[F]) -> Result<(), Error> {
-        same_length(x, y)?;
-        tuned(
+        same_length(x.len(), y.len())?;
+        with_best_isa(
             #[inline(always)]
             || {
                 self.run(

@@ -68,7 +68,7 @@ pub trait Construction: bound::Analysed {
     /// # Errors
     /// [`Error::LengthMismatch`].
     fn add_products(&mut self, x: &[Self::Term], y: &[Self::Term]) -> Result<(), Error> {
-        same_length(x, y)?;
+        same_length(x.len(), y.len())?;
         x.iter().zip(y).for_each(|(&a, &b)| self.add_product(a, b));
         Ok(())
     }
@@ -81,7 +81,7 @@ pub trait Construction: bound::Analysed {
 /// Only code that is inlined into `work` gains. Write the closure in the call, so that it is
 /// inferred as `FnOnce` alone: any other is called through a shim that may stay out of line.
 #[inline(always)]
-fn tuned<R>(work: impl FnOnce() -> R) -> R {
+fn with_best_isa<R>(work: impl FnOnce() -> R) -> R {
     #[cfg(vector)]
     if let Some(isa) = crate::simd::Isa::available().next() {
         return isa.run(work);
@@ -97,7 +97,7 @@ fn add_mapped<F: Arithmetic>(total: &mut crate::Sum<F>, x: &[F], y: &[F], f: imp
     batch.resize_default(x.len().min(BATCH)).ok();
     for (x, y) in x.chunks(BATCH).zip(y.chunks(BATCH)) {
         batch.truncate(x.len());
-        tuned(
+        with_best_isa(
             #[inline(always)]
             || batch.iter_mut().zip(x.iter().zip(y)).for_each(|(out, (&a, &b))| *out = f(a, b)),
         );

@@ -49,7 +49,7 @@ impl<F: Arithmetic> Construction for RoundedProducts<F> {
     }
 
     fn add_products(&mut self, x: &[F], y: &[F]) -> Result<(), Error> {
-        same_length(x, y)?;
+        same_length(x.len(), y.len())?;
         add_mapped(&mut self.sum, x, y, |a, b| a * b);
         Ok(())
     }

@@ -1,5 +1,5 @@
 use super::bound::{Analysed, Analysis};
-use super::{Arithmetic, Construction, tuned};
+use super::{Arithmetic, Construction, with_best_isa};
 use crate::Error;
 use crate::error::same_length;
 use crate::exact::CAPACITY;
@@ -11,8 +11,8 @@ const RUN: usize = 16;
 /// Pairwise summation, in a shape that depends on the terms' indices alone.
 ///
 /// Terms 0 and 1 are added, 2 and 3, and so on; an odd one out passes through; and the same is done
-/// to the results until one is left. That is added to +0, so the result is never −0. This shape will
-/// not change.
+/// to the results until one is left. That is added to +0, so the result is never −0. This shape
+/// will not change.
 ///
 /// Threads can share the work: cut the terms at the multiples of any one power of two, give each
 /// piece its own tree, and [`append`](Self::append) them in order.
@@ -154,15 +154,15 @@ impl<F: Arithmetic> Construction for Tree<F> {
     }
 
     fn add_slice(&mut self, terms: &[F]) {
-        tuned(
+        with_best_isa(
             #[inline(always)]
             || self.add_leaves(terms, terms, |term, _| term),
         );
     }
 
     fn add_products(&mut self, x: &[F], y: &[F]) -> Result<(), Error> {
-        same_length(x, y)?;
-        tuned(
+        same_length(x.len(), y.len())?;
+        with_best_isa(
             #[inline(always)]
             || self.add_leaves(x, y, |a, b| a * b),
         );

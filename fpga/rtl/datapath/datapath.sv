@@ -2,7 +2,7 @@
 // the contexts hold no deferred carries, and the scratch is zero.
 //
 // Reset:  synchronous; it makes the contexts blank. The datapath is then busy draining the scratch.
-// Timing: docs/datapath.md has the cycle budget.
+// Timing: docs/internals/datapath.md has the cycle budget.
 
 `default_nettype none
 

@@ -1,4 +1,4 @@
-// What the parts of the datapath hand one another. docs/datapath.md says why the widths suffice.
+// What the parts of the datapath hand one another. docs/internals/datapath.md says why the widths suffice.
 
 package datapath_pkg;
   import format_pkg::*;

@@ -1,4 +1,4 @@
-// The number formats, and how each sizes its exact state. docs/state.md is the specification.
+// The number formats, and how each sizes its exact state. docs/reference/state.md is the specification.
 
 package format_pkg;
 

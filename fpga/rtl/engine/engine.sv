@@ -1,8 +1,8 @@
-// The device of docs/protocol.md, behind the MAC. It takes frames one at a time, and reads each
+// The device of docs/reference/protocol.md, behind the MAC. It takes frames one at a time, and reads each
 // twice: whole, to check it before it touches any state, and then for its terms.
 //
 // Reset:  synchronous, four cycles or more; it ends the lease and clears the counters.
-// Timing: docs/datapath.md has the cycle budget.
+// Timing: docs/internals/datapath.md has the cycle budget.
 
 `default_nettype none
 

@@ -1,4 +1,4 @@
-// The lease and the sequence number: rows 10 to 13 in docs/protocol.md, and their effects. It alone
+// The lease and the sequence number: rows 10 to 13 in docs/reference/protocol.md, and their effects. It alone
 // decides whether terms are added.
 //
 // Reset:  synchronous; nobody holds the lease, and the next number is 0.

@@ -1,4 +1,4 @@
-// The wire format. docs/protocol.md is the specification.
+// The wire format. docs/reference/protocol.md is the specification.
 //
 // Frames are little-endian, so each structure lists its fields from the last on the wire.
 

@@ -1,4 +1,4 @@
-// The checks that need no state, rows 4 to 9 in docs/protocol.md, and what a request that passes
+// The checks that need no state, rows 4 to 9 in docs/reference/protocol.md, and what a request that passes
 // them asks for.
 //
 // Reset:  none.

@@ -6,17 +6,17 @@ mod vector;
 use core::fmt;
 
 use super::layout::Layout;
-use super::limbs::Store;
-use super::tally::Tally;
-use super::term::Term;
+use super::limbs::LimbStore;
+use super::tally::LimbTally;
+use super::term::EncodedTerm;
 #[cfg(vector)]
 use crate::simd::Isa;
 use crate::{Format, Kind};
 
 /// A way to add slices that this processor can run. All give the same state.
 ///
-/// A vector kernel hands the integer path whatever it cannot prove exact: a block that is too wide
-/// or not finite, and everything while the floating-point unit is out of its default mode.
+/// A vector kernel hands the integer path whatever it cannot prove exact: products beyond the range
+/// of f64, and everything while the floating-point unit is out of its default mode.
 #[derive(Clone, Copy)]
 pub struct Kernel {
     #[cfg(vector)]
@@ -56,17 +56,25 @@ impl Kernel {
     }
 
     #[inline]
+    pub(crate) fn is_vector(self) -> bool {
+        #[cfg(vector)]
+        return self.isa.is_some();
+        #[cfg(not(vector))]
+        false
+    }
+
+    #[inline]
     pub(super) fn add<F: Format, const DOT: bool>(
         self,
-        tally: &mut Tally<impl Store + 'static>,
-        run: Run<'_, F, DOT>,
+        tally: &mut LimbTally<impl LimbStore + 'static>,
+        terms: TermSlices<'_, F, DOT>,
     ) {
-        tally.admit(Run::<F, DOT>::LAYOUT, run.terms());
+        tally.count_terms(TermSlices::<F, DOT>::LAYOUT, terms.iter());
         #[cfg(vector)]
-        if let Some(isa) = self.isa.filter(|_| vector::suits(run)) {
-            return vector::deposit(isa, tally, run);
+        if let Some(isa) = self.isa.filter(|_| vector::suits(terms)) {
+            return vector::deposit(isa, tally, terms);
         }
-        run.deposit(tally);
+        terms.deposit(tally);
     }
 }
 
@@ -85,39 +93,43 @@ impl defmt::Format for Kernel {
 
 /// Consecutive terms: the values of `x`, or their products with `y`. The lengths are equal.
 #[derive(Clone, Copy)]
-pub(super) struct Run<'a, F, const DOT: bool> {
+pub(super) struct TermSlices<'a, F, const DOT: bool> {
     x: &'a [F],
     y: &'a [F],
 }
 
-impl<'a, F> Run<'a, F, false> {
+impl<'a, F> TermSlices<'a, F, false> {
     pub fn values(x: &'a [F]) -> Self {
         Self { x, y: x }
     }
 }
 
-impl<'a, F> Run<'a, F, true> {
+impl<'a, F> TermSlices<'a, F, true> {
     pub fn products(x: &'a [F], y: &'a [F]) -> Self {
         Self { x, y }
     }
 }
 
-impl<F: Format, const DOT: bool> Run<'_, F, DOT> {
+impl<F: Format, const DOT: bool> TermSlices<'_, F, DOT> {
     const LAYOUT: Layout = Layout { format: F::ID, kind: if DOT { Kind::Dot } else { Kind::Sum } };
 
     #[inline(always)]
-    fn terms(self) -> impl ExactSizeIterator<Item = Term> {
+    fn iter(self) -> impl ExactSizeIterator<Item = EncodedTerm> {
         self.x.iter().zip(self.y).map(
             #[inline(always)]
             |(a, b)| {
-                if DOT { Term::Product(a.to_raw(), b.to_raw()) } else { Term::Single(a.to_raw()) }
+                if DOT {
+                    EncodedTerm::Product(a.to_raw(), b.to_raw())
+                } else {
+                    EncodedTerm::Single(a.to_raw())
+                }
             },
         )
     }
 
     /// The integer path.
     #[inline(always)]
-    fn deposit(self, tally: &mut Tally<impl Store>) {
-        tally.deposit_all(Self::LAYOUT, self.terms());
+    fn deposit(self, tally: &mut LimbTally<impl LimbStore>) {
+        tally.deposit_all(Self::LAYOUT, self.iter());
     }
 }

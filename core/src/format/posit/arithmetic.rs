@@ -36,7 +36,7 @@ pub fn sum(a: Value, b: Value) -> Value {
         (None, _) => return b,
         (_, None) => return a,
     };
-    // Bits fall off only past a shift of 70, when at most one leading bit can cancel.
+    // Bits are lost only in a shift of more than 70, and then at most one leading bit can cancel.
     let shift = large.exponent.abs_diff(small.exponent);
     let aligned = small.significand.unbounded_shr(shift);
     let aligned = aligned | u128::from(small.significand.trailing_zeros() < shift);
@@ -63,7 +63,7 @@ pub fn quotient(a: Value, b: Value) -> Value {
     else {
         return NaN;
     };
-    // 64 bits over at most 28 leave at least 36.
+    // A 64-bit dividend and a divisor of at most 28 bits give a quotient of at least 36.
     let shift = (m as u64 | 1).leading_zeros();
     let (m, n) = ((m as u64) << shift, n as u64);
     Finite {
@@ -76,7 +76,7 @@ pub fn quotient(a: Value, b: Value) -> Value {
 #[inline]
 pub fn root(x: Value) -> Value {
     let Finite { negative: false, significand, exponent } = x else { return NaN };
-    // 63 or 64 bits, whichever makes the exponent even, have a root of 32.
+    // The radicand gets 63 or 64 bits, whichever makes the exponent even, so its root has 32.
     let room = (significand as u64 | 1).leading_zeros() as i32;
     let shift = room - ((exponent - room) & 1);
     let square = (significand as u64) << shift;

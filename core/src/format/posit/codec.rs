@@ -54,8 +54,8 @@ impl Codec {
         }
     }
 
-    /// Spells the value as an endless posit and rounds that bit string. This puts each tie on the
-    /// 33-bit posit between two neighbours, which is not always their midpoint.
+    /// Encodes the value as a posit of unlimited length, and rounds that bit string. This puts each
+    /// tie on the 33-bit posit between two neighbours, which is not always their midpoint.
     #[inline]
     fn round_magnitude(self, significand: u128, exponent: i32) -> Rounded<u32> {
         let leading = exponent.saturating_add_unsigned(significand.ilog2());
@@ -70,7 +70,8 @@ impl Codec {
         let head = head << self.exponent_bits | (leading & ((1 << self.exponent_bits) - 1)) as u64;
         let head_len = len + self.exponent_bits;
 
-        // The sign's place, the 31 bits that are kept, and 32 more, of which the last is sticky.
+        // `string` holds a zero for the sign, the 31 bits that are kept, and 32 more, of which the
+        // last is sticky.
         let fraction = significand << significand.leading_zeros() << 1;
         let (high, low) = ((fraction >> 64) as u64, fraction as u64);
         let sticky = (high << (63 - head_len) | low) != 0;

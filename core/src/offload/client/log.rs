@@ -6,9 +6,9 @@ use core::ops::{Index, IndexMut, Range};
 use crate::offload::wire::{MAX_PAYLOAD_LEN, term_len};
 use crate::{FormatId, Kind};
 
-/// Whose terms a slot holds.
+/// Says which total or batch a slot's terms belong to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Label {
+pub(super) struct SlotLabel {
     /// The caller's name for a total, or for a batch's first reduction.
     pub tag: u64,
     pub format: FormatId,
@@ -20,7 +20,7 @@ pub(super) struct Label {
 /// Storage for one frame's terms, about 1.5 KB.
 #[derive(Clone)]
 pub struct Slot {
-    pub(super) label: Label,
+    pub(super) label: SlotLabel,
     /// The next slot is not part of this one's run.
     pub(super) ends_run: bool,
     /// The caller has the answer, so the terms must never be sent again.
@@ -31,7 +31,7 @@ pub struct Slot {
 impl Slot {
     /// A slot to fill an array or a vector with.
     pub const EMPTY: Self = Self {
-        label: Label { tag: 0, format: FormatId::F64, kind: Kind::Sum, batch: false },
+        label: SlotLabel { tag: 0, format: FormatId::F64, kind: Kind::Sum, batch: false },
         ends_run: false,
         settled: false,
         payload: heapless::Vec::new(),
@@ -62,7 +62,7 @@ impl Slot {
         self.payload.extend_from_slice(taken).map_or(0, |()| taken.len())
     }
 
-    /// Makes an empty slot a whole reduce.
+    /// Fills an empty slot with the whole payload of a reduce.
     pub(super) fn fill(&mut self, prefix: &[u8], operands: &[u8]) {
         let filled = [prefix, operands].map(|part| self.payload.extend_from_slice(part).is_ok());
         debug_assert_eq!(filled, [true; 2]);
@@ -110,7 +110,7 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>> Log<S> {
     }
 
     /// The slot that takes more terms with this label; `None` if the log is full.
-    pub fn tail(&mut self, label: Label) -> Option<&mut Slot> {
+    pub fn tail(&mut self, label: SlotLabel) -> Option<&mut Slot> {
         match self.last_mut() {
             Some(last) if last.label == label && last.room() > 0 => return self.last_mut(),
             Some(last) if last.label != label => last.ends_run = true,

@@ -17,15 +17,15 @@ use core::time::Duration;
 pub use self::log::Slot;
 pub use types::{Answer, Batch, ClientConfig, ClientCounters, ClientError};
 
-use self::lease::{Lease, Phase};
-use self::log::{Label, Log};
+use self::lease::{Lease, LeasePhase};
+use self::log::{Log, SlotLabel};
 use self::timer::Timer;
-use self::window::{Due, MAX_SERIAL, Request};
+use self::window::{ClientRequest, DueRequest, MAX_SERIAL};
 use super::Peer;
 use super::wire::{Buffer, FormatSet, Header, MAX_REDUCTIONS, Operation, ReducePrefix, term_len};
 use crate::{Error, FormatId, Kind};
 
-/// A lease that stays open only delays the next client, so closing does not insist.
+/// A close is tried only this often, since a lease that stays open only delays the next client.
 const CLOSE_TRIES: u8 = 4;
 
 /// Sends terms to one device, exactly once, whatever happens to the frames or the device.
@@ -39,9 +39,9 @@ pub struct Client<S, E> {
     entropy: E,
     log: Log<S>,
     lease: Lease,
-    /// The lease before this one, which the device may still hold against us.
+    /// The previous lease. The device may still hold it, and would then refuse our open as busy.
     abandoned: Option<u64>,
-    /// Its close has gone out ahead of the open that is due.
+    /// Whether a close of that lease has been sent ahead of the next open.
     abandoned_closed: bool,
     timer: Timer,
     /// The most accumulates between reads.
@@ -95,7 +95,7 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
         }
         let mut taken = 0;
         while taken < operands.len()
-            && let Some(slot) = self.log.tail(Label { tag: total, format, kind, batch: false })
+            && let Some(slot) = self.log.tail(SlotLabel { tag: total, format, kind, batch: false })
         {
             taken += slot.append(&operands[taken..]);
         }
@@ -123,7 +123,7 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
             return Err(ClientError::Batch);
         }
         let count = (operands.len() / each).min(fitting).min(MAX_REDUCTIONS);
-        let label = Label { tag: first, format, kind, batch: true };
+        let label = SlotLabel { tag: first, format, kind, batch: true };
         let Some(slot) = (count > 0).then(|| self.log.tail(label)).flatten() else { return Ok(0) };
         let prefix = ReducePrefix {
             target: target.encode(),
@@ -150,17 +150,17 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
         self.log.settle(self.log.held());
         self.lease.window.clear();
         self.timer.stop();
-        self.timer.relax();
+        self.timer.reset_backoff();
         self.stalled_since = None;
         if self.holds_lease() {
-            self.lease.phase = Phase::Closing { tries_left: CLOSE_TRIES };
-            self.lease.window.push(Request::Close);
+            self.lease.phase = LeasePhase::Closing { tries_left: CLOSE_TRIES };
+            self.lease.window.push(ClientRequest::Close);
         }
     }
 
     /// Whether the device may be claimed in this client's name.
     pub fn holds_lease(&self) -> bool {
-        self.lease.phase != Phase::Unclaimed
+        self.lease.phase != LeasePhase::Unclaimed
     }
 
     /// The counters.
@@ -180,7 +180,8 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
     /// The next frame to send, if there is one now.
     ///
     /// # Errors
-    /// [`ClientError::Stalled`] or [`ClientError::Busy`] after the time-out, which then starts anew.
+    /// [`ClientError::Stalled`] or [`ClientError::Busy`] after the time-out, which then starts
+    /// anew.
     pub fn transmit<'a>(
         &mut self,
         now: Duration,
@@ -193,9 +194,9 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
             self.renew();
         }
         self.lease.plan(&self.log, self.interval);
-        self.watch(now)?;
+        self.run_timers(now)?;
 
-        let opening = matches!(self.lease.phase, Phase::Opening { .. });
+        let opening = matches!(self.lease.phase, LeasePhase::Opening { .. });
         let abandoned = self.abandoned.filter(|_| opening && !self.abandoned_closed);
         if let Some(lease) = abandoned.filter(|_| self.lease.window.has_due()) {
             self.abandoned_closed = true;
@@ -212,15 +213,16 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
 
     fn retry(&mut self) {
         match &mut self.lease.phase {
-            Phase::Closing { tries_left: ..=1 } => return self.renew(),
-            Phase::Closing { tries_left } => *tries_left -= 1,
+            LeasePhase::Closing { tries_left: ..=1 } => return self.renew(),
+            LeasePhase::Closing { tries_left } => *tries_left -= 1,
             _ => {}
         }
         self.lease.window.go_back();
     }
 
-    /// Runs both clocks while a reply is awaited. With none awaited, the client waits for input.
-    fn watch(&mut self, now: Duration) -> Result<(), ClientError> {
+    /// Runs the retransmission timer and the time-out while a reply is awaited. Both stop while the
+    /// client only waits for input.
+    fn run_timers(&mut self, now: Duration) -> Result<(), ClientError> {
         if self.lease.window.is_empty() {
             self.timer.stop();
             self.stalled_since = None;
@@ -229,7 +231,7 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
         self.timer.start(now);
         if self.give_up().is_some_and(|give_up| give_up <= now) {
             self.stalled_since = Some(now);
-            let busy = self.lease.phase == Phase::Opening { refused: true };
+            let busy = self.lease.phase == LeasePhase::Opening { refused: true };
             return Err(if busy { ClientError::Busy } else { ClientError::Stalled });
         }
         self.stalled_since.get_or_insert(now);
@@ -248,23 +250,25 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
         Header { lease: self.lease.id, ..header }
     }
 
-    fn emit<'a>(&self, due: &Due, out: &'a mut Buffer) -> Option<&'a [u8]> {
+    fn emit<'a>(&self, due: &DueRequest, out: &'a mut Buffer) -> Option<&'a [u8]> {
         let header = Header { request: due.id, ..self.header(due.request.operation()) };
-        let about = |position: u64| {
-            let Label { format, kind, .. } = self.log[position].label;
+        let header_for = |position: u64| {
+            let SlotLabel { format, kind, .. } = self.log[position].label;
             header.with_terms(format, kind)
         };
         match due.request {
-            Request::Open | Request::Close => header.emit(&[], out),
-            Request::Accumulate { position, sequence, context, clear } => {
+            ClientRequest::Open | ClientRequest::Close => header.emit(&[], out),
+            ClientRequest::Accumulate { position, sequence, context, clear } => {
                 let options = if clear { Header::CLEAR } else { 0 };
-                Header { sequence, context, options, ..about(position) }
+                Header { sequence, context, options, ..header_for(position) }
                     .emit(self.log[position].payload(), out)
             }
-            Request::Read { run, sequence } => {
-                Header { sequence, context: run.context, ..about(run.start) }.emit(&[], out)
+            ClientRequest::Read { run, sequence } => {
+                Header { sequence, context: run.context, ..header_for(run.start) }.emit(&[], out)
             }
-            Request::Reduce { position } => about(position).emit(self.log[position].payload(), out),
+            ClientRequest::Reduce { position } => {
+                header_for(position).emit(self.log[position].payload(), out)
+            }
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use core::time::Duration;
 
-use super::lease::Phase;
-use super::window::{Asked, Request, Run};
+use super::lease::LeasePhase;
+use super::window::{ClientRequest, SentRequest, SlotRun};
 use super::{Answer, Client, ClientError, Slot, longest_interval};
 use crate::State;
 use crate::offload::wire::{Frame, FrameError, Header, ReducePrefix, Results, Status, VERSION};
@@ -17,36 +17,39 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
     /// [`ClientError::Version`], [`ClientError::Refused`] or [`ClientError::WrongAnswer`]: the
     /// device is not what its description said.
     pub fn receive<'a>(&mut self, now: Duration, frame: &'a [u8]) -> Received<'a> {
-        let Some((reply, asked)) = self.correlate(frame) else { return Ok(None) };
+        let Some((reply, sent)) = self.correlate(frame) else { return Ok(None) };
         let Header { version, status, sequence: next, .. } = reply.header;
         if version != VERSION {
             return Err(ClientError::Version(version));
         }
-        if (asked.request.operation(), status) == (Request::Open.operation(), Status::BUSY) {
-            // The timer goes on doubling, and paces the next tries.
-            self.lease.phase = Phase::Opening { refused: true };
+        if (sent.request.operation(), status) == (ClientRequest::Open.operation(), Status::BUSY) {
+            // The timer keeps doubling its period, which spaces out the next tries.
+            self.lease.phase = LeasePhase::Opening { refused: true };
             return Ok(None);
         }
-        if let Some(at) = asked.at {
+        if let Some(at) = sent.at {
             self.timer.measure(now.saturating_sub(at));
         }
         self.timer.stop();
 
-        match (asked.request, status) {
-            (Request::Open, Status::OK) if next == 0 => {
-                self.lease.window.retire(&asked);
-                self.lease.phase = Phase::Held;
+        match (sent.request, status) {
+            (ClientRequest::Open, Status::OK) if next == 0 => {
+                self.lease.window.retire(&sent);
+                self.lease.phase = LeasePhase::Held;
             }
-            // The id has been used before, so its sequence numbers have other contents.
-            (Request::Open, Status::OK) => self.renew(),
-            (Request::Close, _) => self.renew(),
-            (Request::Reduce { position }, Status::OK) => {
-                return self.reduced(&asked, position, reply.payload).map(Some);
+            // The device has seen this lease id before, so its sequence numbers stand for other
+            // terms.
+            (ClientRequest::Open, Status::OK) => self.renew(),
+            (ClientRequest::Close, _) => self.renew(),
+            (ClientRequest::Reduce { position }, Status::OK) => {
+                return self.reduced(&sent, position, reply.payload).map(Some);
             }
-            (Request::Accumulate { .. } | Request::Read { .. }, Status::NO_LEASE) => self.recover(),
-            (Request::Accumulate { .. }, Status::OK | Status::DUPLICATE | Status::GAP)
-            | (Request::Read { .. }, Status::OK | Status::GAP) => {
-                return self.sequenced(&asked, &reply);
+            (ClientRequest::Accumulate { .. } | ClientRequest::Read { .. }, Status::NO_LEASE) => {
+                self.recover()
+            }
+            (ClientRequest::Accumulate { .. }, Status::OK | Status::DUPLICATE | Status::GAP)
+            | (ClientRequest::Read { .. }, Status::OK | Status::GAP) => {
+                return self.sequenced(&sent, &reply);
             }
             (request, _) => return Err(ClientError::Refused(request.operation(), status)),
         }
@@ -54,25 +57,25 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
     }
 
     /// The frame and its request, if it replies to one that is outstanding.
-    fn correlate<'a>(&mut self, frame: &'a [u8]) -> Option<(Frame<'a>, Asked)> {
+    fn correlate<'a>(&mut self, frame: &'a [u8]) -> Option<(Frame<'a>, SentRequest)> {
         let parsed = Frame::parse(frame);
         self.counters.damaged += u64::from(parsed == Err(FrameError::Damaged));
         let ours = (self.config.address, self.peer.address, self.lease.id);
         let reply = parsed.ok().filter(|Frame { header, .. }| {
             (header.destination, header.source, header.lease) == ours
         })?;
-        let asked = self.lease.window.find(reply.header.request);
+        let sent = self.lease.window.find(reply.header.request);
         let status = reply.header.status;
-        let again = status == Status::DUPLICATE || status == Status::OK && asked.is_none();
+        let again = status == Status::DUPLICATE || status == Status::OK && sent.is_none();
         self.counters.duplicates += u64::from(again);
-        Some((reply, asked.filter(|it| it.request.operation().reply() == reply.header.operation)?))
+        Some((reply, sent.filter(|it| it.request.operation().reply() == reply.header.operation)?))
     }
 
-    fn sequenced<'a>(&mut self, asked: &Asked, reply: &Frame) -> Received<'a> {
+    fn sequenced<'a>(&mut self, sent: &SentRequest, reply: &Frame) -> Received<'a> {
         let next = reply.header.sequence;
-        // Too low: the device was reset, and an old open claimed it again. Too high: the id is
-        // not ours alone.
-        if !(asked.acknowledged..=self.lease.assigned).contains(&next) {
+        // A number that is too low means that the device was reset, and a delayed open claimed it
+        // again. One that is too high means that another client uses the same lease id.
+        if !(sent.acknowledged..=self.lease.assigned).contains(&next) {
             self.recover();
             return Ok(None);
         }
@@ -82,11 +85,11 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
             self.high_water = position + 1;
             self.stalled_since = None;
         }
-        self.lease.window.repeat_overtaken(asked);
-        match (asked.request, reply.header.status) {
-            (_, Status::GAP) => self.lease.window.go_back_after(asked),
-            (Request::Read { run, .. }, _) => {
-                return self.read(asked, run, reply.payload).map(Some);
+        self.lease.window.repeat_overtaken(sent);
+        match (sent.request, reply.header.status) {
+            (_, Status::GAP) => self.lease.window.go_back_after(sent),
+            (ClientRequest::Read { run, .. }, _) => {
+                return self.read(sent, run, reply.payload).map(Some);
             }
             _ => {}
         }
@@ -95,8 +98,8 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
 
     fn read<'a>(
         &mut self,
-        asked: &Asked,
-        run: Run,
+        sent: &SentRequest,
+        run: SlotRun,
         payload: &[u8],
     ) -> Result<Answer<'a>, ClientError> {
         let label = self.log[run.start].label;
@@ -106,13 +109,13 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
             return Err(ClientError::WrongAnswer);
         }
         self.interval = (self.interval + 1).min(longest_interval(self.log.capacity()));
-        self.settle(asked, run.start..run.end);
+        self.settle(sent, run.start..run.end);
         Ok(Answer::Partial { total: label.tag, state })
     }
 
     fn reduced<'a>(
         &mut self,
-        asked: &Asked,
+        sent: &SentRequest,
         position: u64,
         payload: &'a [u8],
     ) -> Result<Answer<'a>, ClientError> {
@@ -121,18 +124,19 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
         let results = Results::parse(payload).filter(|results| Some(results.len()) == count);
         let results = results.ok_or(ClientError::WrongAnswer)?;
         let first = slot.label.tag;
-        self.lease.window.repeat_overtaken(asked);
-        self.settle(asked, position..position + 1);
+        self.lease.window.repeat_overtaken(sent);
+        self.settle(sent, position..position + 1);
         Ok(Answer::Reduced { first, results })
     }
 
-    fn settle(&mut self, asked: &Asked, positions: core::ops::Range<u64>) {
-        self.lease.window.retire(asked);
+    fn settle(&mut self, sent: &SentRequest, positions: core::ops::Range<u64>) {
+        self.lease.window.retire(sent);
         self.log.settle(positions);
         self.stalled_since = None;
     }
 
-    /// Shorter runs get through between the resets of a device that keeps failing.
+    /// Starts again under a new lease, with shorter runs. Those can finish between the resets of a
+    /// device that keeps failing.
     fn recover(&mut self) {
         self.counters.recoveries += 1;
         self.interval = (self.interval / 2).max(1);

@@ -17,7 +17,8 @@ pub(super) struct Timer {
 
 impl Timer {
     pub fn measure(&mut self, round_trip: Duration) {
-        // A caller that was away for an hour has measured itself, not the link.
+        // The sample is capped, since a very long one measures a pause of the caller and not the
+        // link.
         let sample = round_trip.min(Duration::from_secs(1));
         self.estimate = Some(match self.estimate {
             None => (sample, sample / 2),
@@ -25,10 +26,10 @@ impl Timer {
                 ((mean * 7 + sample) / 8, (deviation * 3 + mean.abs_diff(sample)) / 4)
             }
         });
-        self.relax();
+        self.reset_backoff();
     }
 
-    pub fn relax(&mut self) {
+    pub fn reset_backoff(&mut self) {
         self.doublings = 0;
     }
 

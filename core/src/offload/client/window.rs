@@ -8,7 +8,8 @@ use core::time::Duration;
 
 use crate::offload::wire::Operation;
 
-/// Fewer frames leave a 100 Mb/s wire idle at a round trip of 1 ms; more are wasted after a loss.
+/// The initial limit on frames in flight. Fewer leave a 100 Mb/s wire idle at a round trip of 1 ms,
+/// and more are wasted after a loss.
 const FIRST_LIMIT: usize = 12;
 /// A faster link needs more, so the limit grows by one for this many accumulates with no loss.
 const GROWTH_PERIOD: u32 = 64;
@@ -19,22 +20,22 @@ pub(super) const MAX_SERIAL: u32 = 1 << (u32::BITS - LANE_BITS);
 
 /// Consecutive slots of one total, added to one context and then read.
 #[derive(Clone, Copy)]
-pub(super) struct Run {
+pub(super) struct SlotRun {
     pub context: u8,
     pub start: u64,
     pub end: u64,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Request {
+pub(super) enum ClientRequest {
     Open,
     Close,
     Accumulate { position: u64, sequence: u32, context: u8, clear: bool },
-    Read { run: Run, sequence: u32 },
+    Read { run: SlotRun, sequence: u32 },
     Reduce { position: u64 },
 }
 
-impl Request {
+impl ClientRequest {
     pub const fn operation(self) -> Operation {
         match self {
             Self::Open => Operation::OPEN,
@@ -54,7 +55,7 @@ struct Transmission {
 }
 
 struct Entry {
-    request: Request,
+    request: ClientRequest,
     lane: u32,
     /// The first and the last transmission.
     sent: Option<[Transmission; 2]>,
@@ -62,15 +63,15 @@ struct Entry {
 }
 
 /// A request to send now.
-pub(super) struct Due {
-    pub request: Request,
+pub(super) struct DueRequest {
+    pub request: ClientRequest,
     pub id: u32,
     pub repeat: bool,
 }
 
-/// What a reply answers.
-pub(super) struct Asked {
-    pub request: Request,
+/// The transmission that a reply answers.
+pub(super) struct SentRequest {
+    pub request: ClientRequest,
     lane: u32,
     serial: u32,
     /// When it was sent, if that is still known.
@@ -79,11 +80,11 @@ pub(super) struct Asked {
     pub acknowledged: u32,
 }
 
-pub(super) struct Window {
+pub(super) struct SendWindow {
     entries: heapless::Vec<Entry, MAX_IN_FLIGHT>,
     /// The most that the device can buffer.
     ceiling: usize,
-    /// Random, so that replies to an earlier process match nothing.
+    /// This is random, so that replies to an earlier process match nothing.
     first_id: u32,
     pub serial: u32,
     /// The first serial number since the last go-back.
@@ -94,7 +95,7 @@ pub(super) struct Window {
     streak: u32,
 }
 
-impl Window {
+impl SendWindow {
     pub fn new(buffer_frames: u16, first_id: u32) -> Self {
         let ceiling = usize::from(buffer_frames).clamp(1, MAX_IN_FLIGHT);
         let entries = heapless::Vec::new();
@@ -111,16 +112,16 @@ impl Window {
     }
 
     pub fn is_reading(&self, context: u8) -> bool {
-        let reads = |entry: &Entry| matches!(entry.request, Request::Read { run, .. } if run.context == context);
-        self.entries.iter().any(reads)
+        let mut requests = self.entries.iter().map(|entry| entry.request);
+        requests.any(|it| matches!(it, ClientRequest::Read { run, .. } if run.context == context))
     }
 
     pub fn clear(&mut self) {
         self.entries.clear();
     }
 
-    /// There must be room.
-    pub fn push(&mut self, request: Request) {
+    /// Queues a request. The window must have room for it.
+    pub fn push(&mut self, request: ClientRequest) {
         let lanes = self.entries.iter().fold(0u32, |lanes, entry| lanes | 1 << entry.lane);
         let entry = Entry { request, lane: lanes.trailing_ones(), sent: None, due: true };
         let pushed = self.entries.push(entry);
@@ -132,23 +133,23 @@ impl Window {
     }
 
     /// Gives the oldest request that is due a fresh id.
-    pub fn take_due(&mut self, now: Duration) -> Option<Due> {
+    pub fn take_due(&mut self, now: Duration) -> Option<DueRequest> {
         let entry = self.entries.iter_mut().find(|entry| entry.due)?;
         let last = Transmission { serial: self.serial, at: now, acknowledged: self.acknowledged };
         let earlier = entry.sent.replace([entry.sent.map_or(last, |[first, _]| first), last]);
         entry.due = false;
         self.serial += 1;
         let id = self.first_id.wrapping_add(last.serial << LANE_BITS | entry.lane);
-        Some(Due { request: entry.request, id, repeat: earlier.is_some() })
+        Some(DueRequest { request: entry.request, id, repeat: earlier.is_some() })
     }
 
-    pub fn find(&self, id: u32) -> Option<Asked> {
+    pub fn find(&self, id: u32) -> Option<SentRequest> {
         let offset = id.wrapping_sub(self.first_id);
         let (serial, lane) = (offset >> LANE_BITS, offset % (1 << LANE_BITS));
         let entry = self.entries.iter().find(|entry| entry.lane == lane)?;
         let [first, last] = entry.sent?;
         let known = if serial == last.serial { last } else { first };
-        (first.serial..=last.serial).contains(&serial).then_some(Asked {
+        (first.serial..=last.serial).contains(&serial).then_some(SentRequest {
             request: entry.request,
             lane,
             serial,
@@ -157,8 +158,8 @@ impl Window {
         })
     }
 
-    pub fn retire(&mut self, asked: &Asked) {
-        self.entries.retain(|entry| entry.lane != asked.lane);
+    pub fn retire(&mut self, sent: &SentRequest) {
+        self.entries.retain(|entry| entry.lane != sent.lane);
     }
 
     /// Retires the accumulates below `next`, and returns the position of the last.
@@ -167,7 +168,7 @@ impl Window {
         self.acknowledged = self.acknowledged.max(next);
         let mut last = None;
         self.entries.retain(|entry| match entry.request {
-            Request::Accumulate { position, sequence, .. } if sequence < next => {
+            ClientRequest::Accumulate { position, sequence, .. } if sequence < next => {
                 last = Some(position);
                 false
             }
@@ -176,20 +177,22 @@ impl Window {
         last
     }
 
-    /// A lost read or reduce leaves no gap; the sign of it is a reply to a later request.
-    pub fn repeat_overtaken(&mut self, by: &Asked) {
+    /// Marks the reads and reduces that were sent before `by` to be sent again. Losing one leaves
+    /// no gap in the sequence numbers, so it shows only when a later request is answered first.
+    pub fn repeat_overtaken(&mut self, by: &SentRequest) {
         for entry in &mut self.entries {
             let overtaken = entry.sent.is_some_and(|[_, last]| last.serial < by.serial);
             entry.due |= overtaken
                 && match entry.request {
-                    Request::Read { sequence, .. } => sequence <= self.acknowledged,
-                    request => matches!(request, Request::Reduce { .. }),
+                    ClientRequest::Read { sequence, .. } => sequence <= self.acknowledged,
+                    request => matches!(request, ClientRequest::Reduce { .. }),
                 };
         }
     }
 
-    /// One loss brings a refusal of every frame behind it; only the first is news.
-    pub fn go_back_after(&mut self, refused: &Asked) {
+    /// Goes back once for each loss. The device refuses every frame after a lost one, so refusals
+    /// of frames sent before the last go-back are ignored.
+    pub fn go_back_after(&mut self, refused: &SentRequest) {
         if refused.serial >= self.went_back {
             self.go_back();
         }

@@ -122,11 +122,11 @@ impl Header {
     /// Writes a whole frame, padded. `None` if the payload is past [`MAX_PAYLOAD_LEN`].
     pub fn emit<'a>(&self, payload: &[u8], out: &'a mut Buffer) -> Option<&'a [u8]> {
         payload_room(out).get_mut(..payload.len())?.copy_from_slice(payload);
-        Some(self.seal(payload.len(), out))
+        Some(self.emit_in_place(payload.len(), out))
     }
 
     /// Completes a frame around `length` bytes that are already in its [`payload_room`].
-    pub(crate) fn seal<'a>(&self, length: usize, out: &'a mut Buffer) -> &'a [u8] {
+    pub(crate) fn emit_in_place<'a>(&self, length: usize, out: &'a mut Buffer) -> &'a [u8] {
         out[..HEADER_LEN].copy_from_slice(bytemuck::bytes_of(&RawHeader {
             destination: self.destination.0,
             source: self.source.0,

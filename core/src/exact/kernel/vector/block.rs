@@ -2,7 +2,7 @@
 
 use pulp::Simd;
 
-use crate::simd;
+use crate::prefetch::prefetch;
 
 /// Bytes to prefetch ahead. A pass has too many instructions per term for the processor to look far
 /// enough ahead by itself, and memory would idle between blocks.
@@ -10,7 +10,7 @@ const AHEAD: usize = 4096;
 
 /// Terms that f64 holds exactly: as one value each, or, for f64 products, as two.
 #[derive(Clone, Copy)]
-pub(super) enum Block<'a> {
+pub(super) enum TermBlock<'a> {
     F64(&'a [f64]),
     F32(&'a [f32]),
     F32Products(&'a [f32], &'a [f32]),
@@ -18,14 +18,14 @@ pub(super) enum Block<'a> {
 }
 
 /// A vector of terms, each `value · factor − excess`. The product is exact in f64.
-pub(super) struct Terms<S: Simd> {
+pub(super) struct TermVector<S: Simd> {
     pub value: S::f64s,
     pub factor: Option<S::f64s>,
     /// The amount by which rounding made an f64 product too large.
     pub excess: Option<S::f64s>,
 }
 
-impl<S: Simd> Terms<S> {
+impl<S: Simd> TermVector<S> {
     #[inline(always)]
     pub fn rounded(&self, simd: S) -> S::f64s {
         match self.factor {
@@ -35,7 +35,7 @@ impl<S: Simd> Terms<S> {
     }
 }
 
-impl Block<'_> {
+impl TermBlock<'_> {
     pub fn len(self) -> usize {
         match self {
             Self::F64(x) | Self::F64Products(x, _) => x.len(),
@@ -61,25 +61,25 @@ impl Block<'_> {
     /// Visits the terms in order.
     ///
     /// An f64 product that underflows to zero must not pass for a true zero. The two fused
-    /// operations are arranged so that a true zero gives +0 twice, while an underflow keeps its
-    /// sign: a negative one makes the value −0, and a positive one the excess.
+    /// operations are arranged so that a true zero gives +0 twice. A negative underflow makes the
+    /// value −0, and a positive one makes the excess −0.
     #[inline(always)]
     #[rustfmt::skip]
-    pub fn for_each<S: Simd>(self, simd: S, mut visit: impl FnMut(Terms<S>)) {
+    pub fn for_each<S: Simd>(self, simd: S, mut visit: impl FnMut(TermVector<S>)) {
         match self {
             Self::F64(x) => vectors::<S, _>(x, x, #[inline(always)] |value, _| {
-                visit(Terms { value, factor: None, excess: None });
+                visit(TermVector { value, factor: None, excess: None });
             }),
             Self::F32(x) => vectors::<S, _>(x, x, #[inline(always)] |value, _| {
-                visit(Terms { value, factor: None, excess: None });
+                visit(TermVector { value, factor: None, excess: None });
             }),
             Self::F32Products(x, y) => vectors::<S, _>(x, y, #[inline(always)] |a, b| {
-                visit(Terms { value: a, factor: Some(b), excess: None });
+                visit(TermVector { value: a, factor: Some(b), excess: None });
             }),
             Self::F64Products(x, y) => vectors::<S, _>(x, y, #[inline(always)] |a, b| {
                 let value = simd.mul_add_f64s(a, b, simd.splat_f64s(0.0));
                 let excess = Some(simd.negate_mul_add_f64s(a, b, value));
-                visit(Terms { value, factor: None, excess });
+                visit(TermVector { value, factor: None, excess });
             }),
         }
     }
@@ -92,8 +92,8 @@ fn vectors<S: Simd, T: Copy + Into<f64>>(
     mut visit: impl FnMut(S::f64s, S::f64s),
 ) {
     for (x, y) in x.chunks_exact(S::F64_LANES).zip(y.chunks_exact(S::F64_LANES)) {
-        simd::prefetch(x.as_ptr().wrapping_byte_add(AHEAD));
-        simd::prefetch(y.as_ptr().wrapping_byte_add(AHEAD));
+        prefetch(x.as_ptr().wrapping_byte_add(AHEAD));
+        prefetch(y.as_ptr().wrapping_byte_add(AHEAD));
         visit(load::<S, T>(x), load::<S, T>(y));
     }
 }

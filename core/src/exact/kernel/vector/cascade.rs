@@ -1,15 +1,15 @@
 //! Slicing terms into integers with floating-point additions.
 //!
-//! Let σ = 1.5·2^k and |r| ≤ 2^(k−1). Then t = r + σ stays in σ's binade, where encodings are evenly
-//! spaced, so `bits(t) − bits(σ)` is r rounded to a whole number of units 2^(k−52), and
-//! r − (t − σ) is exactly the rest. That rest meets the premise for k − 52, the next level.
+//! Let σ = 1.5·2^k and |r| ≤ 2^(k−1). Then t = r + σ stays in σ's binade, where encodings are
+//! evenly spaced, so `bits(t) − bits(σ)` is r rounded to a whole number of units 2^(k−52), and r −
+//! (t − σ) is exactly the rest. That rest meets the premise for k − 52, the next level.
 //!
 //! Nothing is assumed about the data. The first level shows whether every t kept σ's sign and
 //! exponent, which also rules out NaNs and infinities, and the last whether anything was left.
 
 use pulp::{Simd, WithSimd};
 
-use super::block::Block;
+use super::block::TermBlock;
 
 /// Bits that one level takes from a term.
 pub(super) const LEVEL_BITS: i32 = 52;
@@ -20,21 +20,21 @@ pub(super) const LEAST_EXACT_PRODUCT: i32 = -1074 + 106;
 const SIGN: u64 = 1 << 63;
 
 /// One pass over a block with `LEVELS` levels, the first at σ = 1.5·2^`top`. Each σ must be normal.
-pub(super) struct Pass<'a, const LEVELS: usize> {
-    pub block: Block<'a>,
+pub(super) struct CascadePass<'a, const LEVELS: usize> {
+    pub block: TermBlock<'a>,
     pub top: i32,
 }
 
 /// The total of a block. Level `l` counts units of `2^(top − 52·(l + 1))`; the excess of f64
 /// products lies one level lower, and is to be subtracted.
-pub(super) struct Totals<const LEVELS: usize> {
+pub(super) struct LevelTotals<const LEVELS: usize> {
     pub terms: [i128; LEVELS],
     pub excess: [i128; LEVELS],
 }
 
-impl<const LEVELS: usize> WithSimd for Pass<'_, LEVELS> {
+impl<const LEVELS: usize> WithSimd for CascadePass<'_, LEVELS> {
     /// `None` if some bit of some term lay outside the levels.
-    type Output = Option<Totals<LEVELS>>;
+    type Output = Option<LevelTotals<LEVELS>>;
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
@@ -55,13 +55,14 @@ impl<const LEVELS: usize> WithSimd for Pass<'_, LEVELS> {
             },
         );
 
-        // A −0 is left over as a lone sign bit: harmless as a term, an underflow in an f64 product.
+        // A −0 leaves only its sign bit. That is harmless in a plain term, but in an f64 product it
+        // shows an underflow.
         let harmless = if block.has_excess() { 0 } else { SIGN };
         if or_lanes::<S>(too_large) >> 52 != 0 || or_lanes::<S>(left_over) & !harmless != 0 {
             return None;
         }
         let vectors = (block.len() / S::F64_LANES) as u64;
-        Some(Totals {
+        Some(LevelTotals {
             terms: terms.totals(vectors),
             excess: if block.has_excess() { excess.totals(vectors) } else { [0; LEVELS] },
         })
@@ -105,7 +106,8 @@ impl<S: Simd, const LEVELS: usize> Cascade<S, LEVELS> {
             let piece = simd.sub_f64s(t, sigma);
             rest = match factor.take() {
                 Some(factor) => simd.mul_add_f64s(rest, factor, simd.neg_f64s(piece)),
-                // Only zero or not matters now, and this spares the adders.
+                // The last rest is only tested for zero, so an XOR will do, and leaves the adders
+                // free.
                 None if level == LEVELS - 1 => simd.xor_f64s(rest, piece),
                 None => simd.sub_f64s(rest, piece),
             };

@@ -1,28 +1,30 @@
-//! Guessing where a block's bits lie. A wrong guess costs time and nothing else: the pass reports
-//! it, and the block is surveyed and done again.
+//! Guessing where a block's bits lie. A wrong guess costs only time: the pass reports it, and the
+//! block is measured and added again.
 
 use pulp::{Simd, WithSimd};
 
-use super::block::Block;
-use super::cascade::{LEAST_EXACT_PRODUCT, LEVEL_BITS, Pass};
+use super::block::TermBlock;
+use super::cascade::{CascadePass, LEAST_EXACT_PRODUCT, LEVEL_BITS};
 use super::scatter::Scatter;
 use crate::exact::layout::Layout;
-use crate::exact::limbs::{Limbs, Store};
+use crate::exact::limbs::{LimbStore, Limbs};
 use crate::simd::Isa;
 
 /// Blocks for which a grid is trusted, so that one outlier does not slow the rest of a long run.
 const TRUSTED_BLOCKS: u32 = 64;
 /// The terms that a first guess is made from.
 const SAMPLE: usize = 256;
+/// Blocks for which no guess is made, after a costly one has failed on terms that no grid covers.
+const PAUSE: u32 = 8;
 
 /// The levels of a pass.
 #[derive(Clone, Copy)]
-struct Grid {
+struct LevelGrid {
     top: i32,
     levels: i32,
 }
 
-impl Grid {
+impl LevelGrid {
     /// The cheapest grid for terms of this precision between two magnitudes, with room to spare.
     fn covering(least: f64, greatest: f64, precision: i32, has_excess: bool) -> Option<Self> {
         let exponent = |x: f64| (x.to_bits() >> 52 & 0x7FF) as i32 - 1023;
@@ -38,43 +40,72 @@ impl Grid {
     }
 }
 
-/// Carries what one block showed to the next.
-pub(super) struct Tracker {
+/// What became of a block.
+pub(super) enum Outcome {
+    Added,
+    /// Its terms span so many bits that the integer path is the fastest.
+    TooWide,
+    /// It has terms that are not finite, or products beyond the range of f64.
+    Declined,
+}
+
+/// Keeps the grid that fitted one block, as the guess for the next.
+pub(super) struct GridTracker {
     isa: Isa,
     layout: Layout,
     /// `None` for terms that no grid covers.
-    grid: Option<Grid>,
+    grid: Option<LevelGrid>,
+    /// Whether the terms that were last measured seemed to be finite.
+    is_finite: bool,
     blocks: u32,
+    pause: u32,
 }
 
-impl Tracker {
+impl GridTracker {
     pub fn new(isa: Isa, layout: Layout) -> Self {
-        Self { isa, layout, grid: None, blocks: 0 }
+        Self { isa, layout, grid: None, is_finite: true, blocks: 0, pause: 0 }
     }
 
-    /// Adds the whole block, or nothing; returns which.
-    pub fn deposit(&mut self, limbs: &mut Limbs<dyn Store>, block: Block<'_>) -> bool {
-        if self.blocks == 0 || self.grid.is_none() {
-            self.grid = self.survey(block.part(0, SAMPLE));
+    /// Adds either the whole block or nothing.
+    pub fn deposit(&mut self, limbs: &mut Limbs<dyn LimbStore>, block: TermBlock<'_>) -> Outcome {
+        if self.pause > 0 {
+            self.pause -= 1;
+        } else if self.blocks == 0 || self.grid.is_none() {
+            self.grid = self.fit_grid(block.part(0, SAMPLE));
         }
         self.blocks = (self.blocks + 1) % TRUSTED_BLOCKS;
         if let Some(guess) = self.grid {
             if self.attempt(guess, limbs, block) {
-                return true;
+                return Outcome::Added;
             }
-            self.grid = self.survey(block).filter(|&grid| self.attempt(grid, limbs, block));
+            self.grid = self.fit_grid(block);
+            // Samples of such terms keep fitting a grid that their blocks exceed.
+            if self.grid.is_none() && self.is_finite && guess.levels > 4 {
+                self.pause = PAUSE;
+            }
         }
-        self.grid.is_some() || self.scatter(limbs, block)
+        match self.grid {
+            Some(grid) if self.attempt(grid, limbs, block) => Outcome::Added,
+            Some(_) => Outcome::Declined,
+            None if !self.is_finite => Outcome::Declined,
+            // Decoding in narrower vectors saves less than the detour through memory costs.
+            None if self.isa.f64_lanes() < 8 => Outcome::TooWide,
+            None if self.scatter(limbs, block) => Outcome::Added,
+            None => Outcome::Declined,
+        }
     }
 
-    fn survey(&self, block: Block<'_>) -> Option<Grid> {
-        let (least, greatest) = self.isa.run(Survey(block));
+    fn fit_grid(&mut self, block: TermBlock<'_>) -> Option<LevelGrid> {
+        let (least, greatest) = self.isa.run(FindRange(block));
+        self.is_finite = greatest.is_finite();
         // An f64 product is rounded to 53 bits, and its excess may lie a bit deeper than a level.
         let precision = self.layout.precision().min(54) as i32;
-        Grid::covering(least, greatest, precision, block.has_excess())
+        let grid = LevelGrid::covering(least, greatest, precision, block.has_excess());
+        // With more levels than this, the integer path can be faster.
+        grid.filter(|grid| grid.levels <= self.isa.f64_lanes() + 2)
     }
 
-    fn scatter(&self, limbs: &mut Limbs<dyn Store>, block: Block<'_>) -> bool {
+    fn scatter(&self, limbs: &mut Limbs<dyn LimbStore>, block: TermBlock<'_>) -> bool {
         let Some(bins) = self.isa.run(Scatter(block)) else { return false };
         for (total, unit) in bins.totals() {
             limbs.add_wide(total, unit - self.layout.quantum());
@@ -84,24 +115,24 @@ impl Tracker {
 
     fn attempt(
         &self,
-        Grid { top, levels }: Grid,
-        limbs: &mut Limbs<dyn Store>,
-        block: Block<'_>,
+        LevelGrid { top, levels }: LevelGrid,
+        limbs: &mut Limbs<dyn LimbStore>,
+        block: TermBlock<'_>,
     ) -> bool {
         match levels {
-            1 => self.pass(Pass::<1> { block, top }, limbs),
-            2 => self.pass(Pass::<2> { block, top }, limbs),
-            3 => self.pass(Pass::<3> { block, top }, limbs),
-            4 => self.pass(Pass::<4> { block, top }, limbs),
-            6 => self.pass(Pass::<6> { block, top }, limbs),
-            _ => self.pass(Pass::<8> { block, top }, limbs),
+            1 => self.pass(CascadePass::<1> { block, top }, limbs),
+            2 => self.pass(CascadePass::<2> { block, top }, limbs),
+            3 => self.pass(CascadePass::<3> { block, top }, limbs),
+            4 => self.pass(CascadePass::<4> { block, top }, limbs),
+            6 => self.pass(CascadePass::<6> { block, top }, limbs),
+            _ => self.pass(CascadePass::<8> { block, top }, limbs),
         }
     }
 
     fn pass<const LEVELS: usize>(
         &self,
-        pass: Pass<'_, LEVELS>,
-        limbs: &mut Limbs<dyn Store>,
+        pass: CascadePass<'_, LEVELS>,
+        limbs: &mut Limbs<dyn LimbStore>,
     ) -> bool {
         let mut offset = pass.top - self.layout.quantum();
         let Some(totals) = self.isa.run(pass) else { return false };
@@ -115,9 +146,9 @@ impl Tracker {
 }
 
 /// Finds the least non-zero magnitude and the greatest. A NaN may slip through; a pass catches it.
-struct Survey<'a>(Block<'a>);
+struct FindRange<'a>(TermBlock<'a>);
 
-impl WithSimd for Survey<'_> {
+impl WithSimd for FindRange<'_> {
     type Output = (f64, f64);
 
     #[inline(always)]

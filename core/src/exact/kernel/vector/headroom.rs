@@ -5,8 +5,8 @@
 
 use pulp::{Simd, WithSimd};
 
-use super::{BLOCK, widen};
-use crate::format::Value;
+use super::BLOCK;
+use crate::format::{Value, widen};
 use crate::simd::Isa;
 use crate::{Format, FormatId};
 
@@ -38,7 +38,8 @@ impl<F: Format> WithSimd for PlainSum<'_, F> {
 #[inline(always)]
 fn fits<F: Format>(terms: &[F]) -> bool {
     let magnitudes = terms.iter().map(|x| x.to_raw() as u16 & 0x7FFF);
-    // Subtracting one sends zeros out of the way, and can only make the span look wider.
+    // Subtracting one wraps zeros to the maximum, so `min` skips them. It can only make the span
+    // look wider.
     let (least, greatest) = magnitudes.fold((u16::MAX, 0), |(least, greatest), magnitude| {
         (least.min(magnitude.wrapping_sub(1)), greatest.max(magnitude))
     });

@@ -1,8 +1,9 @@
-//! Blocks too wide for a cascade: vectors decode the terms, and each lands in a bin of its own scale.
+//! Blocks too wide for a cascade: vectors decode the terms, and each lands in a bin of its own
+//! scale.
 
 use pulp::{Simd, WithSimd};
 
-use super::block::Block;
+use super::block::TermBlock;
 use super::cascade::LEAST_EXACT_PRODUCT;
 
 /// Terms decoded at a time.
@@ -13,7 +14,7 @@ const HALF_BITS: u64 = 42;
 const MAGNITUDE: u64 = u64::MAX >> 1;
 
 /// One pass over a block.
-pub(super) struct Scatter<'a>(pub Block<'a>);
+pub(super) struct Scatter<'a>(pub TermBlock<'a>);
 
 /// A bin for every 32 exponents of f64.
 pub(super) struct Bins([[i64; 2]; 64]);
@@ -29,9 +30,8 @@ impl Bins {
     /// Finding every address before the first store lets the additions overlap, even where the
     /// processor may not speculate past a store.
     #[inline(always)]
-    fn add(&mut self, values: &[f64], scratch: &mut Scratch) {
-        for ((value, bin), halves) in values.iter().zip(&mut scratch.bins).zip(&mut scratch.halves)
-        {
+    fn add(&mut self, values: &[f64], bins: &mut [u8; BATCH], halves: &mut [[i64; 2]; BATCH]) {
+        for ((value, bin), halves) in values.iter().zip(&mut *bins).zip(&mut *halves) {
             let raw = value.to_bits();
             let field = raw >> 52 & 0x7FF;
             let exponent = field.max(1);
@@ -43,7 +43,7 @@ impl Bins {
             *halves =
                 [significand << shift & ((1 << HALF_BITS) - 1), significand >> (HALF_BITS - shift)];
         }
-        let groups = scratch.bins.as_chunks::<8>().0.iter().zip(scratch.halves.as_chunks::<8>().0);
+        let groups = bins.as_chunks::<8>().0.iter().zip(halves.as_chunks::<8>().0);
         for (&bins, halves) in groups.take(values.len() / 8) {
             let bins = core::hint::black_box(u64::from_le_bytes(bins));
             for (index, [low, high]) in halves.iter().enumerate() {
@@ -55,10 +55,7 @@ impl Bins {
 }
 
 #[repr(align(64))]
-struct Scratch {
-    bins: [u8; BATCH],
-    halves: [[i64; 2]; BATCH],
-}
+struct Aligned<T>(T);
 
 impl WithSimd for Scatter<'_> {
     /// `None` if a term was not finite, or a product too small to have an exact excess.
@@ -67,7 +64,9 @@ impl WithSimd for Scatter<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
         let mut bins = Bins([[0; 2]; 64]);
-        let mut scratch = Scratch { bins: [0; BATCH], halves: [[0; 2]; BATCH] };
+        // In one struct, the compiler cannot tell these apart, and decodes without vectors.
+        let (Aligned(places), Aligned(halves)) =
+            (&mut Aligned([0; BATCH]), &mut Aligned([[0; 2]; BATCH]));
         let (mut values, mut residuals) = ([0.0; BATCH], [0.0; BATCH]);
         for start in (0..self.0.len()).step_by(BATCH) {
             let batch = self.0.part(start, BATCH);
@@ -91,7 +90,7 @@ impl WithSimd for Scatter<'_> {
             if !values.iter().fold(true, |finite, value| finite & value.is_finite()) {
                 return None;
             }
-            bins.add(values, &mut scratch);
+            bins.add(values, places, halves);
             if batch.has_excess() {
                 if !values
                     .iter()
@@ -100,7 +99,7 @@ impl WithSimd for Scatter<'_> {
                 {
                     return None;
                 }
-                bins.add(residuals, &mut scratch);
+                bins.add(residuals, places, halves);
             }
         }
         Some(bins)
