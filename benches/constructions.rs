@@ -1,7 +1,9 @@
 //! What each construction costs on one thread, without and with its error bound.
 
+use exacta_benches::accumulated::{accumulated_dot, accumulated_sum};
 use exacta_benches::data::{IN_CACHE, normal};
 use exacta_benches::{Race, run_chosen};
+use exacta_core::exact::Kernel;
 use exacta_core::rounded::{
     Arithmetic, Bounded, Compensated, Construction, Fold, Kahan, Neumaier, RoundedProducts, Tree,
 };
@@ -31,9 +33,10 @@ fn race<F: Arithmetic>(title: &str, kind: Kind) {
     if kind == Kind::Dot {
         enter::<RoundedProducts<F>>(&mut race, "rounded products", operands);
         let name = format!("exact, {} bytes", size_of::<Dot<F>>());
-        race.enter(name, (&x, &y), |(x, y)| exacta_core::dot(x, y));
+        race.enter(name, (&x[..], &y[..]), |xy| accumulated_dot(Kernel::detect(), xy));
     } else {
-        race.enter(format!("exact, {} bytes", size_of::<Sum<F>>()), &x, |x| exacta_core::sum(x));
+        let name = format!("exact, {} bytes", size_of::<Sum<F>>());
+        race.enter(name, &x[..], |x| accumulated_sum(Kernel::detect(), x));
     }
     race.run();
 }

@@ -1,16 +1,15 @@
-//! Exact reductions on one thread. Every time includes set-up and rounding.
+//! Accumulators on one thread. Every time includes set-up and rounding.
 
 use accurate::dot::OnlineExactDot;
 use accurate::sum::OnlineExactSum;
 use accurate::traits::{DotWithAccumulator, SumWithAccumulator};
-use exacta_benches::data::{IN_CACHE, normal};
+use exacta_benches::accumulated::{accumulated_dot, accumulated_sum};
+use exacta_benches::data::{IN_CACHE, IN_MEMORY, normal};
 use exacta_benches::inexact::{plain_dot, plain_sum, unordered_dot, unordered_sum};
 use exacta_benches::{Race, run_chosen};
+use exacta_core::Format;
 use exacta_core::exact::{Kernel, Moments};
 use exacta_core::format::{BPosit32, Floating, Posit32, bf16, f16};
-use exacta_core::{Dot, Format, Sum};
-
-const IN_MEMORY: usize = 1 << 25;
 
 fn main() {
     run_chosen(&[
@@ -32,21 +31,15 @@ fn main() {
 
 fn enter_sums<'a, F: Format>(race: &mut Race<'a>, terms: &'a [F]) {
     for kernel in Kernel::available() {
-        race.enter(format!("exacta {}, {}", F::ID, kernel.name()), terms, move |terms| {
-            let mut total = Sum::new();
-            total.add_slice_with(kernel, terms);
-            total.finish()
-        });
+        let name = format!("exacta {}, {}", F::ID, kernel.name());
+        race.enter(name, terms, move |x| accumulated_sum(kernel, x));
     }
 }
 
 fn enter_dots<'a, F: Format>(race: &mut Race<'a>, operands: (&'a [F], &'a [F])) {
     for kernel in Kernel::available() {
-        race.enter(format!("exacta {}, {}", F::ID, kernel.name()), operands, move |(x, y)| {
-            let mut total = Dot::new();
-            total.add_products_with(kernel, x, y)?;
-            total.finish()
-        });
+        let name = format!("exacta {}, {}", F::ID, kernel.name());
+        race.enter(name, operands, move |xy| accumulated_dot(kernel, xy));
     }
 }
 
@@ -123,7 +116,7 @@ fn posit_dot(title: &str) {
 fn variance(title: &str) {
     let [x, y] = operands::<f64>(IN_CACHE);
     let mut race = Race::new(title, IN_CACHE);
-    race.enter("exacta dot", (&x, &y), |(x, y)| exacta_core::dot(x, y));
+    race.enter("exacta dot", (&x[..], &y[..]), |xy| accumulated_dot(Kernel::detect(), xy));
     race.enter("exacta variance", &x, |x| {
         let mut moments = Moments::new();
         moments.add_slice(x);

@@ -9,10 +9,16 @@ and each keeps its best round.
 import cupy
 import exacta
 import torch
-from arrays import race
 from cupy import cublas
+from timing import Job, heading, milliseconds, row
 
 TERMS = 2**28
+
+
+def race(work: str, ours: Job, **rivals: Job) -> None:
+    own, *others = milliseconds(ours, *rivals.values(), rounds=30)
+    for name, theirs in zip(rivals, others, strict=True):
+        row(work, [own, theirs], name)
 
 
 def scattered(dtype: str, spread: int, seed: int) -> cupy.ndarray:
@@ -27,15 +33,13 @@ def reductions(dtype: str, spread: int) -> None:
     a, b = torch.from_dlpack(x), torch.from_dlpack(y)
     race(
         f"sum, {dtype}, 2^±{spread}",
-        rounds=30,
-        exacta=lambda: exacta.sum(x),
+        lambda: exacta.sum(x),
         cupy=lambda: x.sum().item(),
         torch=lambda: a.sum().item(),
     )
     race(
         f"dot, {dtype}, 2^±{spread}",
-        rounds=30,
-        exacta=lambda: exacta.dot(x, y),
+        lambda: exacta.dot(x, y),
         cublas=lambda: cublas.dot(x, y).item(),
         torch=lambda: a.dot(b).item(),
     )
@@ -50,13 +54,13 @@ def propagator() -> None:
     )
     race(
         "propagator",
-        exacta=lambda: exacta.propagator.exp(x, theta),
+        lambda: exacta.propagator.exp(x, theta),
         cuda_f64=lambda: fused(x, theta)[0].item(),
     )
 
 
 if __name__ == "__main__":
-    print(torch.cuda.get_device_name())
+    heading(torch.cuda.get_device_name())
     for dtype, spread in [("f8", 0), ("f8", 60), ("f8", 1000), ("f4", 0), ("f4", 100)]:
         reductions(dtype, spread)
     propagator()

@@ -14,7 +14,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import polars as pl
-from files import Job, command, exacta_jobs, race
+from files import Job, Seconds, command, exacta_jobs, race, ratio
 
 
 def race_npy(exacta: Path, path: Path, values: np.ndarray, rounds: int) -> None:
@@ -30,6 +30,11 @@ def query(sql: str, path: Path) -> Job:
     return lambda: duckdb.execute(sql, [str(path)]).fetchall()
 
 
+def report(times: dict[str, Seconds]) -> None:
+    for library in ("polars", "DuckDB"):
+        ratio(f"CPU time over {library}", times["exacta"].cpu / times[library].cpu, "at most 1")
+
+
 def race_parquet(exacta: Path, path: Path, frame: pl.DataFrame, rounds: int) -> None:
     frame.write_parquet(path)
     jobs = {
@@ -37,13 +42,13 @@ def race_parquet(exacta: Path, path: Path, frame: pl.DataFrame, rounds: int) -> 
         "polars": lambda: pl.scan_parquet(path).select("x").sum().collect(),
         "DuckDB": query("select sum(x) from read_parquet(?)", path),
     }
-    race(f"Parquet, {len(frame):,} rows", jobs, rounds)
+    report(race(f"Parquet, {len(frame):,} rows", jobs, rounds))
     jobs = {
         "exacta": command(exacta, "sum", path, "--by", "key"),
         "polars": lambda: pl.scan_parquet(path).group_by("key").sum().collect(),
         "DuckDB": query("select key, sum(x) from read_parquet(?) group by key", path),
     }
-    race("the same, by 1,000 keys", jobs, rounds)
+    report(race("the same, by 1,000 keys", jobs, rounds))
 
 
 def race_gzip(exacta: Path, path: Path, frame: pl.DataFrame, rounds: int) -> None:
@@ -61,6 +66,7 @@ def main() -> None:
     parser.add_argument("--exacta", type=Path, default=Path("target/release/exacta"))
     parser.add_argument("--rows", type=int, default=5_000_000)
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--only", choices=["npy", "parquet", "gzip"])
     args = parser.parse_args()
     rng = np.random.default_rng(1)
     x = rng.standard_normal(4 * args.rows)
@@ -70,10 +76,13 @@ def main() -> None:
     keys = pl.Series([f"key{index}" for index in range(1000)])
     frame = pl.DataFrame({"key": keys[rng.integers(1000, size=args.rows)], "x": x[: args.rows]})
     with tempfile.TemporaryDirectory() as folder:
-        for values in arrays:
-            race_npy(args.exacta, Path(folder, "x.npy"), values, args.rounds)
-        race_parquet(args.exacta, Path(folder, "x.parquet"), frame, args.rounds)
-        race_gzip(args.exacta, Path(folder, "x.csv.gz"), frame, args.rounds)
+        if args.only in (None, "npy"):
+            for values in arrays:
+                race_npy(args.exacta, Path(folder, "x.npy"), values, args.rounds)
+        if args.only in (None, "parquet"):
+            race_parquet(args.exacta, Path(folder, "x.parquet"), frame, args.rounds)
+        if args.only in (None, "gzip"):
+            race_gzip(args.exacta, Path(folder, "x.csv.gz"), frame, args.rounds)
 
 
 if __name__ == "__main__":

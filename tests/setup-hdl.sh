@@ -2,6 +2,10 @@
 # The HDL tools. Their pinned builds come from conda-forge if a client for it is installed;
 # otherwise Verilator is Debian's, and Yosys the slower WebAssembly build from PyPI.
 
+# Cargo's arguments for every package with the simulated design, but those that need other tools.
+# shellcheck disable=SC2034 # the stages use it
+with_rtl=(--workspace --exclude exacta-fuzz --exclude exacta-python --features rtl)
+
 conda_client=$(command -v micromamba mamba conda | head -n 1) || true
 
 # need_conda NAME VERSION PROGRAM...: puts these programs of the package on PATH, and nothing else:

@@ -1,5 +1,6 @@
 //! A harness that times rivals in turns, so that their ratios survive a noisy machine.
 
+pub mod accumulated;
 pub mod data;
 pub mod inexact;
 
@@ -64,6 +65,16 @@ impl<'a> Race<'a> {
 
     /// Prints each entrant's best time per term, and how many times as fast as the baseline it is.
     pub fn run(mut self) {
+        let best = self.nanoseconds_a_term();
+        println!("{:<44} {:>8} {:>8}", self.title, "ns/term", "speed");
+        for (entrant, time) in self.entrants.iter().zip(&best) {
+            println!("  {:<42} {time:>8.3} {:>6.2} ×", entrant.name, best[0] / time);
+        }
+        println!();
+    }
+
+    /// Each entrant's best time.
+    pub fn nanoseconds_a_term(&mut self) -> Vec<f64> {
         let mut best = vec![f64::INFINITY; self.entrants.len()];
         let (start, mut rounds) = (Instant::now(), 0);
         while rounds < FEWEST_ROUNDS || start.elapsed() < RACE {
@@ -73,12 +84,7 @@ impl<'a> Race<'a> {
             }
             rounds += 1;
         }
-        println!("{:<44} {:>8} {:>8}", self.title, "ns/term", "speed");
-        for (entrant, time) in self.entrants.iter().zip(&best) {
-            let nanoseconds = time * 1e9 / self.terms as f64;
-            println!("  {:<42} {nanoseconds:>8.3} {:>6.2} ×", entrant.name, best[0] / time);
-        }
-        println!();
+        best.into_iter().map(|seconds| seconds * 1e9 / self.terms as f64).collect()
     }
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the tables of docs/footprint.md, and fails if a target is missed.
+"""Prints the tables of docs/reference/footprint.md, and fails if a target is missed.
 
 With --targets, measures only what the targets need.
 """
@@ -18,7 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 TARGET = "thumbv7em-none-eabihf"
 BUILD = ROOT / "target/embedded"
-PROGRAM = BUILD / TARGET / "release/exacta-footprint"
+PROGRAM = BUILD / TARGET / "footprint/exacta-footprint"
 TERMS = 4096
 OPERANDS = 0x2010_0000
 
@@ -78,7 +78,7 @@ def output(*command: str | Path, subject: str = "") -> bytes:
 def build(subject: str) -> tuple[bytes, int, bool]:
     """The program, its bytes of flash, and whether it has panic or formatting code."""
     manifest = ROOT / "firmware/footprint/Cargo.toml"
-    options = f"build --quiet --locked --release --target {TARGET}".split()
+    options = f"build --quiet --locked --profile footprint --target {TARGET}".split()
     output("cargo", *options, "--manifest-path", manifest, "--target-dir", BUILD, subject=subject)
     text, data = map(int, output("size", PROGRAM).splitlines()[1].split()[:2])
     symbols = output("nm", "--demangle", PROGRAM)

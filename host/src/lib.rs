@@ -1,7 +1,35 @@
-//! Exact reductions on a host: across threads, on offload devices, and on a GPU.
+//! Exact reductions on a host: of arrays and streams, across threads, on offload devices, and on a
+//! GPU. Every place gives the same bits.
+//!
+//! ```
+//! use exacta::{Operation, Request, View};
+//!
+//! let values = [1e100, 1.0, -1e100, 0.1, 0.2, 0.3];
+//! let rows = View::new(&values, &[2, 3])?;
+//!
+//! let request = Request::new(Operation::Sum).on("model".parse()?);
+//! assert_eq!(request.along::<f64>(&[rows], &[1])?, [1.0, 0.6]);
+//! # Ok::<(), exacta::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | sum a slice on every core | [`parallel`] |
+//! | reduce arrays along axes | [`Request::along`] |
+//! | multiply matrices, or convolve | [`Request::product`] |
+//! | reduce batches, whole or in groups | [`Stream`] |
+//! | save and merge partial results | [`Totals`] |
+//! | drive a device or a GPU yourself | [`link`], [`device`], and `cuda` with that feature |
+//!
+//! The crate `exacta-engine` has the first four with far fewer dependencies.
 
 #[cfg(feature = "cuda")]
-pub mod cuda;
-pub mod device;
-pub mod link;
-pub mod parallel;
+#[doc(inline)]
+pub use exacta_cuda as cuda;
+#[doc(inline)]
+pub use exacta_engine::{
+    Batch, Contract, Error, ErrorKind, Indices, Labels, Operation, Overlap, Place, Product,
+    Request, ShapeError, Sparse, Stream, Totals, View, parallel,
+};
+#[doc(inline)]
+pub use exacta_offload::{device, link};

@@ -1,15 +1,7 @@
-//! The `exacta` command. Data flows from `input` through a `placement` to the output of `cli`.
+//! The `exacta` command. It parses arguments, hands `exacta-input`'s batches to `exacta-engine`,
+//! and prints what comes back.
 
 mod cli;
-mod escape;
-mod failure;
-mod input;
-mod placement;
-mod precision;
-mod saved;
-mod spelling;
-mod study;
-mod totals;
 
 fn main() -> std::process::ExitCode {
     cli::run()

@@ -1,4 +1,4 @@
--- A Wireshark dissector for Exacta's offload protocol, which docs/protocol.md specifies.
+-- A Wireshark dissector for Exacta's offload protocol, which docs/reference/protocol.md specifies.
 --
 --   wireshark -X lua_script:exacta.lua run.pcap
 

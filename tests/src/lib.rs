@@ -1,6 +1,10 @@
 //! What the tests share: an oracle in big rationals, and generators of awkward terms.
 
 pub mod elementary;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+pub mod float_mode;
+#[cfg(doctest)]
+mod manual;
 pub mod oracle;
 pub mod terms;
 

@@ -1,6 +1,6 @@
 //! Generators that reach ties, cancellation, subnormals and the ends of the range often.
 
-use exacta_core::format::Value;
+use exacta_core::format::{Floating, Value};
 use exacta_core::{Format, FormatId, Rounding};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -68,7 +68,8 @@ pub fn clustered<F: Format>(len: usize) -> impl Strategy<Value = Vec<F>> {
     })
 }
 
-/// Up to about `len` terms: wild, clustered, cancelling down to a remainder, or with non-finite ones.
+/// Up to about `len` terms: wild, clustered, cancelling down to a remainder, or with non-finite
+/// ones.
 pub fn terms<F: Format>(len: usize) -> impl Strategy<Value = Vec<F>> {
     let cancelling = (vec(finite::<F>(), 0..=len / 2), clustered::<F>(3))
         .prop_map(|(large, rest)| {
@@ -97,4 +98,48 @@ pub fn pairs<F: Format>(len: usize) -> impl Strategy<Value = (Vec<F>, Vec<F>)> {
         }
         (x, y)
     })
+}
+
+/// Full-precision terms with leading bits from `2^(top − spread)` to `2^top`.
+pub fn band<F: Floating>(seed: u64, len: usize, top: i32, spread: i32) -> Vec<F> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let term = |_| {
+        let value = Value::Finite {
+            negative: rng.bool(),
+            significand: rng.u128(1 << 63..1 << 64),
+            exponent: top - 63 - rng.i32(0..=spread),
+        };
+        F::nearest(value)
+    };
+    (0..len).map(term).collect()
+}
+
+/// Terms of `F` whose total is a value of `G`, or halfway between two, or off one of those by as
+/// little as 2^−130 of itself, as far as `F` has the range. Other terms cancel around them.
+///
+/// Their count is a power of two, so the mean is as hard to round.
+pub fn near_a_tie<F: Floating, G: Floating>() -> impl Strategy<Value = Vec<F>> {
+    let nudges = (prop_oneof![20..130, 95..105], -1i8..=1);
+    let noise = (prop::sample::select(&[0usize, 3, 40, 300][..]), -30..40, 0..60);
+    let parts = (any::<u64>(), -8..8, any::<bool>(), nudges, noise);
+    let terms = parts.prop_map(|(seed, top, is_halfway, (depth, side), (len, above, spread))| {
+        let wide = |value| f64::nearest(value);
+        let value = band::<G>(seed, 1, top, 0)[0];
+        let [value, next] = [0, 1].map(|step| wide(G::from_raw(value.to_raw() + step).to_value()));
+        let half = if is_halfway { (next - value) / 2.0 } else { 0.0 };
+        let mut terms = Vec::new();
+        for mut rest in [value, half, f64::from(side) * 2f64.powi(top - depth)] {
+            for _ in 0..8 {
+                let piece = F::nearest(rest.to_value());
+                terms.extend((rest != 0.0).then_some(piece));
+                rest -= wide(piece.to_value());
+            }
+        }
+        let is_finite = |x: &F| matches!(x.to_value(), Value::Finite { .. });
+        let noise = band::<F>(!seed, len, top + above, spread).into_iter().filter(is_finite);
+        terms.extend(noise.flat_map(|x| [x, negate(x)]));
+        terms.resize(terms.len().next_power_of_two(), F::from_raw(0));
+        terms
+    });
+    terms.prop_shuffle()
 }

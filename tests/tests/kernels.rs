@@ -3,7 +3,7 @@
 use exacta_core::exact::Kernel;
 use exacta_core::format::{Floating, Value};
 use exacta_core::{Dot, Format, Rounding, Sum};
-use exacta_tests::terms::{any_term, negate};
+use exacta_tests::terms::{any_term, band, negate};
 use exacta_tests::{for_each_format, oracle, seeded};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -19,20 +19,6 @@ fn check<F: Floating>(x: &[F], y: &[F]) {
         assert_eq!(slice_sum, sum, "{kernel:?}");
         assert_eq!(slice_dot, dot, "{kernel:?}");
     }
-}
-
-/// Full-precision terms with leading bits from `2^(top − spread)` to `2^top`.
-fn band<F: Floating>(seed: u64, len: usize, top: i32, spread: i32) -> Vec<F> {
-    let mut rng = fastrand::Rng::with_seed(seed);
-    let term = |_| {
-        let value = Value::Finite {
-            negative: rng.bool(),
-            significand: rng.u128(1 << 63..1 << 64),
-            exponent: top - 63 - rng.i32(0..=spread),
-        };
-        F::nearest(value)
-    };
-    (0..len).map(term).collect()
 }
 
 /// Lengths on either side of a vector, the shortest vector run, and one or more blocks.
@@ -69,6 +55,22 @@ fn with_one_hostile_value_anywhere<F: Floating>() {
         check(&x, &y);
         *at.get_mut(&mut y) = b;
         check(&x, &y);
+    });
+}
+
+for_each_format!(floating with_many_terms_that_are_not_finite);
+fn with_many_terms_that_are_not_finite<F: Floating>() {
+    let infinite = |negative| Value::Infinite { negative };
+    let specials =
+        [Value::NaN, infinite(false), infinite(true), F::from_raw(0).to_value()].map(F::nearest);
+    let pairs = prop::collection::vec((select(specials.to_vec()), any_term::<F>()), 1..3);
+    proptest!(seeded(40), |(seed: u64, len in lengths(), pairs in pairs, step in select(&[1, 3, 700]), end: Index)| {
+        let [mut x, mut y] = [0, 1].map(|i| band::<F>(seed ^ i, len + 1, 2, 10));
+        for (at, pair) in (0..end.index(len + 2)).step_by(step).zip(pairs.iter().cycle()) {
+            (x[at], y[at]) = *pair;
+        }
+        check(&x, &y);
+        check(&y, &x);
     });
 }
 
@@ -180,29 +182,9 @@ fn long_slices_agree_with_the_oracle() {
 
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod environment {
+    use exacta_tests::float_mode::{MODES, in_mode};
+
     use super::*;
-
-    /// Flush-to-zero, denormals-are-zero, and the three directed roundings.
-    #[cfg(target_arch = "x86_64")]
-    const MODES: [u64; 5] = [0x9F80, 0x1FC0, 0x3F80, 0x5F80, 0x7F80];
-    #[cfg(target_arch = "x86_64")]
-    const DEFAULT: u64 = 0x1F80;
-    #[cfg(target_arch = "aarch64")]
-    const MODES: [u64; 4] = [1 << 24, 1 << 22, 2 << 22, 3 << 22];
-    #[cfg(target_arch = "aarch64")]
-    const DEFAULT: u64 = 0;
-
-    #[expect(unsafe_code)]
-    fn set_mode(mode: u64) {
-        // SAFETY: this changes the mode of the test's own thread, as a C caller might. Until it is
-        // restored the thread runs only the code under test, whose promise is not to depend on it.
-        unsafe {
-            #[cfg(target_arch = "x86_64")]
-            core::arch::asm!("ldmxcsr [{}]", in(reg) &mode);
-            #[cfg(target_arch = "aarch64")]
-            core::arch::asm!("msr fpcr, {}", in(reg) mode);
-        }
-    }
 
     #[test]
     fn the_hardware_mode_changes_no_bit() {
@@ -217,10 +199,7 @@ mod environment {
         let results = || (doubles.each_ref().map(|x| bits(x, x)), bits(&singles, &singles));
         let expected = results();
         for mode in MODES {
-            set_mode(mode);
-            let got = results();
-            set_mode(DEFAULT);
-            assert_eq!(got, expected, "mode {mode:#x}");
+            assert_eq!(in_mode(mode, results), expected, "mode {mode:#x}");
         }
     }
 }

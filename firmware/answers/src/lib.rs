@@ -1,4 +1,5 @@
-//! Known answers: seeded reductions and propagator values, whose bits are the same on any processor.
+//! Known answers: seeded reductions and propagator values, whose bits are the same on any
+//! processor.
 //!
 //! Firmware carries only a digest of each set. The host's tests compute the same sets, hold the
 //! digests to them, and compare the answers of the emulated processors one by one.

@@ -1,8 +1,9 @@
-/* Exacta: correctly rounded sums and dot products. docs/c.md is the manual.
+/* Exacta: correctly rounded sums and dot products. docs/reference/c.md is the manual.
  *
  * Every function returns EXACTA_OK or an error, and after an error has changed nothing. None
- * allocates, blocks or unwinds. An accumulator must not be used by two threads at once, or by a
- * thread and an interrupt.
+ * blocks or unwinds. Only those with CBLAS's arguments allocate, and a library for bare metal lacks
+ * them. An accumulator must not be used by two threads at once, or by a thread and an interrupt,
+ * and must not overlap an array that is passed with it.
  */
 
 #ifndef EXACTA_H
@@ -37,7 +38,7 @@ enum exacta_status
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
   EXACTA_OK = 0,
-  // A pointer is null or misaligned, arrays overlap, or the rounding is none of the four.
+  // A pointer is null or misaligned, arrays overlap, or a rounding, size or step is not valid.
   EXACTA_BAD_ARGUMENT = 1,
   // The accumulator did not come from `init` or `decode` of its type.
   EXACTA_UNINITIALIZED = 2,
@@ -55,6 +56,8 @@ enum exacta_status
   EXACTA_NEWER_VERSION = 8,
   // The propagator needs rounding to nearest, subnormals kept, and no traps.
   EXACTA_FLOAT_MODE = 9,
+  // There is no room for the entries of a matrix product, or for a copy of an operand.
+  EXACTA_NO_MEMORY = 10,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -107,6 +110,21 @@ typedef struct {
   uint64_t opaque[8];
 } exacta_dot_i32;
 
+// The order of a matrix in memory. The values are CBLAS's, so its constants serve too.
+typedef int exacta_layout;
+
+// Whether a matrix is transposed, likewise.
+typedef int exacta_transpose;
+
+// How a sparse matrix is stored: in compressed rows, in compressed columns, or by coordinates.
+typedef int exacta_storage;
+
+#define EXACTA_CSR 0
+
+#define EXACTA_CSC 1
+
+#define EXACTA_COO 2
+
 // To nearest, and ties to even.
 #define EXACTA_NEAREST 0
 
@@ -115,6 +133,16 @@ typedef struct {
 #define EXACTA_UP 2
 
 #define EXACTA_TOWARD_ZERO 3
+
+#define EXACTA_ROW_MAJOR 101
+
+#define EXACTA_COL_MAJOR 102
+
+#define EXACTA_NO_TRANS 111
+
+#define EXACTA_TRANS 112
+
+#define EXACTA_CONJ_TRANS 113
 
 #ifdef __cplusplus
 extern "C" {
@@ -363,6 +391,119 @@ exacta_status exacta_dot_i32_round_i64(const exacta_dot_i32 *total,
 exacta_status exacta_dot_i32_encode(const exacta_dot_i32 *total, uint8_t *bytes, size_t len);
 
 exacta_status exacta_dot_i32_decode(exacta_dot_i32 *total, const uint8_t *bytes, size_t len);
+
+// The dot product of `n` elements, rounded once to nearest. A negative step starts at the end.
+exacta_status exacta_sdot(int n, const float *x, int incx, const float *y, int incy, float *result);
+
+// y = alpha·A·x + beta·y, with each element rounded once to nearest. A is m × n before any
+// transposition.
+exacta_status exacta_sgemv(exacta_layout layout,
+                           exacta_transpose trans,
+                           int m,
+                           int n,
+                           float alpha,
+                           const float *a,
+                           int lda,
+                           const float *x,
+                           int incx,
+                           float beta,
+                           float *y,
+                           int incy);
+
+// C = alpha·A·B + beta·C, with each entry rounded once to nearest. After any transposition,
+// A is m × k and B is k × n.
+exacta_status exacta_sgemm(exacta_layout layout,
+                           exacta_transpose transa,
+                           exacta_transpose transb,
+                           int m,
+                           int n,
+                           int k,
+                           float alpha,
+                           const float *a,
+                           int lda,
+                           const float *b,
+                           int ldb,
+                           float beta,
+                           float *c,
+                           int ldc);
+
+// As gemm, for a sparse A with this many entries, and an alpha of 1 or -1. `rows` and
+// `columns` hold each entry's indices, from 0. For EXACTA_CSR, `rows` holds m + 1 offsets
+// instead, and for EXACTA_CSC, `columns` holds k + 1.
+exacta_status exacta_sspmm(exacta_layout layout,
+                           exacta_storage storage,
+                           int m,
+                           int n,
+                           int k,
+                           float alpha,
+                           int entries,
+                           const int *rows,
+                           const int *columns,
+                           const float *values,
+                           const float *b,
+                           int ldb,
+                           float beta,
+                           float *c,
+                           int ldc);
+
+// The dot product of `n` elements, rounded once to nearest. A negative step starts at the end.
+exacta_status exacta_ddot(int n,
+                          const double *x,
+                          int incx,
+                          const double *y,
+                          int incy,
+                          double *result);
+
+// y = alpha·A·x + beta·y, with each element rounded once to nearest. A is m × n before any
+// transposition.
+exacta_status exacta_dgemv(exacta_layout layout,
+                           exacta_transpose trans,
+                           int m,
+                           int n,
+                           double alpha,
+                           const double *a,
+                           int lda,
+                           const double *x,
+                           int incx,
+                           double beta,
+                           double *y,
+                           int incy);
+
+// C = alpha·A·B + beta·C, with each entry rounded once to nearest. After any transposition,
+// A is m × k and B is k × n.
+exacta_status exacta_dgemm(exacta_layout layout,
+                           exacta_transpose transa,
+                           exacta_transpose transb,
+                           int m,
+                           int n,
+                           int k,
+                           double alpha,
+                           const double *a,
+                           int lda,
+                           const double *b,
+                           int ldb,
+                           double beta,
+                           double *c,
+                           int ldc);
+
+// As gemm, for a sparse A with this many entries, and an alpha of 1 or -1. `rows` and
+// `columns` hold each entry's indices, from 0. For EXACTA_CSR, `rows` holds m + 1 offsets
+// instead, and for EXACTA_CSC, `columns` holds k + 1.
+exacta_status exacta_dspmm(exacta_layout layout,
+                           exacta_storage storage,
+                           int m,
+                           int n,
+                           int k,
+                           double alpha,
+                           int entries,
+                           const int *rows,
+                           const int *columns,
+                           const double *values,
+                           const double *b,
+                           int ldb,
+                           double beta,
+                           double *c,
+                           int ldc);
 
 // exp(x[i] + i·theta[i]) for i below len, evaluated in double precision and rounded once to float.
 //

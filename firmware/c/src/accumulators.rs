@@ -12,8 +12,9 @@ macro_rules! export {
     ($type:ident, fn $name:ident($($parameter:ident: $of:ty),* $(,)?) $body:block) => {
         #[unsafe(export_name = concat!(stringify!($type), "_", stringify!($name)))]
         pub unsafe extern "C" fn $name($($parameter: $of),*) -> Status {
-            // SAFETY: the caller passes pointers that are null or valid. The body casts them only
-            // to a slot that fits, and to integers' transparent wrappers.
+            // SAFETY: the header requires pointers that are null or valid, and an accumulator that
+            // nothing else uses or overlaps. The body casts them only to a slot, whose size and
+            // alignment are asserted below, and to integers' transparent wrappers.
             Status::of(|| unsafe { $body })
         }
     };

@@ -8,7 +8,7 @@ use exacta_core::{Error, Rounding};
 #[repr(i32)]
 pub enum Status {
     EXACTA_OK = 0,
-    /// A pointer is null or misaligned, arrays overlap, or the rounding is none of the four.
+    /// A pointer is null or misaligned, arrays overlap, or a rounding, size or step is not valid.
     EXACTA_BAD_ARGUMENT = 1,
     /// The accumulator did not come from `init` or `decode` of its type.
     EXACTA_UNINITIALIZED = 2,
@@ -26,6 +26,9 @@ pub enum Status {
     EXACTA_NEWER_VERSION = 8,
     /// The propagator needs rounding to nearest, subnormals kept, and no traps.
     EXACTA_FLOAT_MODE = 9,
+    /// There is no room for the entries of a matrix product, or for a copy of an operand.
+    #[cfg_attr(target_os = "none", expect(dead_code))]
+    EXACTA_NO_MEMORY = 10,
 }
 
 impl Status {

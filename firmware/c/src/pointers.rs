@@ -15,7 +15,7 @@ pub fn check<T>(pointer: *const T) -> Result<(), Status> {
 }
 
 /// The addresses of an array. An empty one may be null.
-fn span<T>(start: *const T, len: usize) -> Result<Range<usize>, Status> {
+pub fn span<T>(start: *const T, len: usize) -> Result<Range<usize>, Status> {
     if len > 0 {
         check(start)?;
     }
@@ -47,7 +47,8 @@ pub unsafe fn array_mut<'a, T>(start: *mut T, len: usize) -> Result<&'a mut [T],
     if span(start, len)?.is_empty() {
         return Ok(&mut []);
     }
-    // SAFETY: as in `array`.
+    // SAFETY: `span` checked the address and the length, and the caller promises sole use. C may
+    // pass memory that it never wrote, and our callers read none of it before writing it.
     Ok(unsafe { slice::from_raw_parts_mut(start, len) })
 }
 

@@ -55,7 +55,8 @@ unsafe fn exp<F: Form>(
     }
     apart(x, out, len)?;
     apart(theta, out, len)?;
-    // SAFETY: each is null or holds `len` values, and `out` overlaps neither of the others.
+    // SAFETY: the caller promises that each is null or holds `len` values. A `Complex` is laid out
+    // as two parts, and `apart` has shown that `out` overlaps neither input.
     let (x, theta, out) = unsafe { (array(x, len)?, array(theta, len)?, array_mut(out, len)?) };
     Ok(Propagator::<F>::new().exp_into(x, theta, out)?)
 }

@@ -11,7 +11,8 @@ use crate::pointers::{array, array_mut, check, store};
 /// Its functions ask that each pointer be null or valid, and unshared if it is `mut`.
 #[repr(C)]
 pub struct Slot<F: Format, O: Operation> {
-    /// Stray memory would otherwise give a wrong total, and no error.
+    /// This marks the slot as initialized. Other memory would otherwise give a wrong total, and no
+    /// error.
     tag: u32,
     total: Accumulator<F, O>,
 }
@@ -26,19 +27,22 @@ impl<F: Format, O: Operation> Slot<F, O> {
     #[inline(always)]
     unsafe fn check(slot: *const Self) -> Result<(), Status> {
         check(slot)?;
-        // SAFETY: the pointer is aligned and not null.
+        // SAFETY: the pointer is aligned and not null, and the caller promises a whole slot behind
+        // it. If C never wrote the tag, this reads whatever is there, since Rust's compiler cannot
+        // see into C's memory.
         if unsafe { (*slot).tag } == Self::TAG { Ok(()) } else { Err(Status::EXACTA_UNINITIALIZED) }
     }
 
     #[inline(always)]
     pub unsafe fn total<'a>(slot: *const Self) -> Result<&'a Accumulator<F, O>, Status> {
-        // SAFETY: the tag shows that the total was written.
+        // SAFETY: `check` has passed, and the caller promises that nothing writes to the slot. A
+        // total is only integers, so it is valid even if other memory has the tag by chance.
         unsafe { Self::check(slot).map(|()| &(*slot).total) }
     }
 
     #[inline(always)]
     pub unsafe fn total_mut<'a>(slot: *mut Self) -> Result<&'a mut Accumulator<F, O>, Status> {
-        // SAFETY: as in `total`.
+        // SAFETY: as in `total`, and the caller promises that nothing else uses the slot.
         unsafe { Self::check(slot).map(|()| &mut (*slot).total) }
     }
 
@@ -64,7 +68,7 @@ impl<F: Format, O: Operation> Slot<F, O> {
         // SAFETY: the caller's promise.
         let total = unsafe { Self::total(slot) }?;
         let Rounded { value, exact: unchanged } = total.round_to(rounding(direction)?)?;
-        // SAFETY: as above.
+        // SAFETY: the caller promises that both may be written, and `total` is not used again.
         unsafe {
             store(result, value)?;
             if exact.is_null() { Ok(()) } else { store(exact, unchanged) }
@@ -72,7 +76,7 @@ impl<F: Format, O: Operation> Slot<F, O> {
     }
 
     pub unsafe fn encode(slot: *const Self, bytes: *mut u8, len: usize) -> Result<(), Status> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller promises that both are valid, and that they do not overlap.
         let (total, bytes) = unsafe { (Self::total(slot)?, array_mut(bytes, len)?) };
         total.encode(bytes)?;
         Ok(())

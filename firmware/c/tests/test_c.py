@@ -59,6 +59,17 @@ def test_the_contract_holds_on_the_host(build):
     assert run(build("tests/contract.c")) == "0 failures\n"
 
 
+def test_the_products_have_cblas_arguments(build):
+    assert run(build("tests/blas.c")) == "0 failures\n"
+
+
+def test_the_guides_example_runs(build, tmp_path):
+    guide = (CRATE.parents[1] / "docs/guides/firmware.md").read_text("utf-8")
+    _, example = guide.split("```c\n")
+    (tmp_path / "energy.c").write_text(example.split("```")[0])
+    assert run(build(tmp_path / "energy.c")) == ""
+
+
 def test_the_contract_holds_on_a_cortex_m(tmp_path):
     program = tmp_path / "contract"
     link = "--specs=rdimon.specs -Wl,--gc-sections,-u,vectors,--section-start=.vectors=0".split()

@@ -1,4 +1,5 @@
-//! The core's client on a bare board. It does no I/O: this file moves its frames and tells the time.
+//! The core's client on a bare board. It does no I/O: this file moves its frames and tells the
+//! time.
 
 use core::time::Duration;
 

@@ -22,7 +22,8 @@ const OPERANDS: usize = 0x2010_0000;
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    // SAFETY: nothing else uses that memory, and any bits are a valid operand.
+    // SAFETY: the address is aligned, and the emulator has loaded both arrays there. Nothing writes
+    // to them, and any bits are a valid operand.
     let [x, y] = unsafe { &*(OPERANDS as *const [[Operand; TERMS]; 2]) };
     let mut probe = Probe::start();
 

@@ -30,8 +30,9 @@ impl Probe {
     pub fn count(&mut self, work: &mut dyn FnMut()) -> u64 {
         let top = cortex_m::register::msp::read() as *mut u32;
         let word = |depth| top.wrapping_sub(depth);
-        // SAFETY: the words below the stack pointer are free, since no interrupt is enabled, and
-        // reading the timer has no effect.
+        // SAFETY: the watched words are RAM below the stack pointer and above the few statics. No
+        // interrupt is enabled, and the optimizer inlines both loops, so no frame lies there while
+        // they run. Reading the timer has no effect.
         let (ticks, depth) = unsafe {
             (1..=WATCHED_WORDS).for_each(|depth| word(depth).write_volatile(PAINT));
             let before = VALUE.read_volatile();

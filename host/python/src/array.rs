@@ -1,43 +1,31 @@
 //! Arrays in host memory, borrowed through the buffer protocol.
 //!
-//! As in NumPy itself, nothing stops another thread from writing to an array that is being read.
-//! The result is then unspecified, but no address or length here depends on an element's value.
+//! Neither the GIL nor the buffer protocol can keep another thread, or a signal handler, from
+//! writing to an array during a call. That is a data race, and undefined behaviour in Rust as in
+//! NumPy's C. Only a copy would rule it out, so the manual makes it the caller's duty: nothing else
+//! writes an argument's elements, or uses a result's, until the call returns.
+//!
+//! The duty does not cover the gaps of a strided array, which may be another thread's elements. A
+//! view never refers to those.
 #![expect(unsafe_code)]
 
-use std::ops::Range;
 use std::{ptr, slice};
 
-use exacta_core::{Format, FormatId};
-use pyo3::buffer::PyUntypedBuffer;
-use pyo3::exceptions::PyTypeError;
+use bytemuck::cast_slice;
+use exacta_array::{Float, Indices, Output, View, extent};
+use exacta_core::format::Floating;
+use pyo3::buffer::{Element, PyBuffer, PyUntypedBuffer};
 use pyo3::prelude::*;
 
 use crate::error::invalid;
+use crate::job::format_of;
 
 /// An array of reals, aligned and in native byte order.
 pub struct Array {
-    pub format: FormatId,
+    pub format: Float,
     /// The length of each axis, and its stride in elements.
-    pub axes: Vec<(usize, isize)>,
+    axes: Vec<(usize, isize)>,
     buffer: PyUntypedBuffer,
-}
-
-/// The elements of an array from the lowest address to the highest, with any gaps.
-#[derive(Clone, Copy)]
-pub struct Span<'a, F> {
-    pub elements: &'a [F],
-    /// Where the element at index 0 lies among them.
-    pub origin: isize,
-}
-
-/// The format that NumPy and `struct` name by this letter.
-pub fn format_of(code: &str) -> PyResult<FormatId> {
-    match code {
-        "e" => Ok(FormatId::F16),
-        "f" => Ok(FormatId::F32),
-        "d" => Ok(FormatId::F64),
-        other => Err(PyTypeError::new_err(format!("unsupported element type {other}"))),
-    }
 }
 
 impl<'py> FromPyObject<'_, 'py> for Array {
@@ -60,18 +48,9 @@ impl<'py> FromPyObject<'_, 'py> for Array {
 }
 
 impl Array {
-    /// The offsets that the elements span.
-    fn extent(&self) -> Range<isize> {
-        if self.buffer.item_count() == 0 {
-            return 0..0;
-        }
-        let reaches = self.axes.iter().map(|&(len, stride)| (len as isize - 1) * stride);
-        reaches.fold(0..1, |span, reach| span.start + reach.min(0)..span.end + reach.max(0))
-    }
-
     /// The bytes that the elements span.
     fn memory(&self) -> *mut [u8] {
-        let (extent, size) = (self.extent(), self.format.size());
+        let (extent, size) = (extent(&self.axes).expect("they are in memory"), self.format.size());
         let start = if extent.is_empty() {
             ptr::dangling_mut::<f64>().cast()
         } else {
@@ -80,26 +59,51 @@ impl Array {
         ptr::slice_from_raw_parts_mut(start, extent.len() * size)
     }
 
-    pub fn span<F: Format>(&self) -> PyResult<Span<'_, F>> {
-        if self.format != F::ID {
-            return Err(invalid(format!("expected an array of {}, found {}", F::ID, self.format)));
+    fn require(&self, format: Float) -> PyResult<()> {
+        if self.format != format {
+            let (expected, found) = (format.id(), self.format.id());
+            return Err(invalid(format!("expected an array of {expected}, found {found}")));
         }
-        let memory = self.memory();
-        // SAFETY: the buffer that we hold keeps one allocation around these elements in place.
-        let bytes = unsafe { slice::from_raw_parts(memory.cast::<u8>(), memory.len()) };
-        Ok(Span { elements: bytemuck::cast_slice(bytes), origin: -self.extent().start })
+        Ok(())
+    }
+
+    pub fn view(&self, format: Float) -> PyResult<View<'_>> {
+        self.view_of_parts(format, true)
+    }
+
+    /// A view with or without the last axis, which holds the parts of an element.
+    pub fn view_of_parts(&self, format: Float, keeps_parts: bool) -> PyResult<View<'_>> {
+        self.require(format)?;
+        let (origin, mut axes) = (self.buffer.buf_ptr().cast(), self.axes.clone());
+        axes.pop_if(|&mut (len, _)| !keeps_parts && len == 1);
+        // SAFETY: the buffer that we hold keeps one allocation around these elements in place, and
+        // they are aligned. We never write them, and Python's caller has the duty not to.
+        Ok(unsafe { View::from_raw_parts(format, origin, axes) })
     }
 
     /// The elements in C order.
-    pub fn packed<F: Format>(&self) -> PyResult<&[F]> {
+    pub fn packed<F: Floating>(&self) -> PyResult<&[F]> {
+        self.require(Float::of::<F>())?;
+        self.bytes().map(cast_slice)
+    }
+
+    /// The bytes in C order.
+    pub fn bytes(&self) -> PyResult<&[u8]> {
         if !self.buffer.is_c_contiguous() {
             return Err(invalid("the array must be C-contiguous"));
         }
-        Ok(self.span()?.elements)
+        // SAFETY: as for a view, and there are no gaps.
+        Ok(unsafe { &*self.memory() })
+    }
+
+    /// As [`bytes_mut`](Self::bytes_mut), for the engine's results.
+    pub fn output(&mut self, others: &[&Self]) -> PyResult<Output<'_>> {
+        let (format, bytes) = (self.format, self.bytes_mut(others)?);
+        Ok(Output::of_bytes(format, bytes))
     }
 
     /// The bytes in C order, to be written while the `others` are in use.
-    pub fn output(&mut self, others: &[&Self]) -> PyResult<&mut [u8]> {
+    pub fn bytes_mut(&mut self, others: &[&Self]) -> PyResult<&mut [u8]> {
         let own = self.memory();
         let end = |memory: *mut [u8]| memory.addr() + memory.len();
         let overlaps = |other: *mut [u8]| own.addr().max(other.addr()) < end(own).min(end(other));
@@ -109,7 +113,32 @@ impl Array {
         if others.iter().any(|other| overlaps(other.memory())) {
             return Err(invalid("the array for the result overlaps another argument"));
         }
-        // SAFETY: as in `span`; and the buffer is writable, has no gaps and overlaps no other.
+        // SAFETY: the buffer keeps these bytes in place, is writable, has no gaps and overlaps no
+        // other argument. That no other thread uses it is the duty of Python's caller.
         Ok(unsafe { slice::from_raw_parts_mut(own.cast(), own.len()) })
+    }
+}
+
+/// The indices of a sparse matrix.
+#[derive(FromPyObject)]
+pub enum IndexArray {
+    Narrow(PyBuffer<i32>),
+    Wide(PyBuffer<i64>),
+}
+
+impl IndexArray {
+    /// An array with gaps gives no indices, which the matrix's checks then refuse.
+    pub fn indices(&self) -> Indices<'_> {
+        fn all<T: Element>(buffer: &PyBuffer<T>) -> &[T] {
+            if !buffer.is_c_contiguous() || buffer.item_count() == 0 {
+                return &[];
+            }
+            // SAFETY: as for a view of reals. `PyBuffer` has checked the type and the alignment.
+            unsafe { slice::from_raw_parts(buffer.buf_ptr().cast(), buffer.item_count()) }
+        }
+        match self {
+            Self::Narrow(buffer) => all(buffer).into(),
+            Self::Wide(buffer) => all(buffer).into(),
+        }
     }
 }

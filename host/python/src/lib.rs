@@ -1,29 +1,28 @@
-//! `exacta._native`: the loops under the Python package, which has NumPy's conventions.
+//! `exacta._native`: converts Python's arguments for the engine and the propagator.
 //!
-//! Every function releases the GIL. A *record* is the encoded states behind one result: the sum's,
-//! then the products', each only if the operation needs it.
+//! Every function that takes long releases the GIL. The reductions also end early on a signal.
 
 mod array;
-mod cpu;
-mod device;
 mod error;
-mod gpu;
-mod operands;
-mod plan;
+mod job;
+mod products;
 mod propagator;
 mod reductions;
-mod totals;
+mod resident;
+mod saved;
 
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
     use crate::error::DeviceError;
     #[pymodule_export]
-    use crate::gpu::{accumulate_on_gpu, exp_on_gpu};
+    use crate::products::product;
     #[pymodule_export]
-    use crate::propagator::{exp, exp_and_inverse, multiply};
+    use crate::propagator::{exp, exp_and_inverse, exp_on_gpu, multiply};
     #[pymodule_export]
-    use crate::reductions::{accumulate, finish, merge, record_len, reduce};
+    use crate::reductions::{accumulate, count, finish, merge, record_len, reduce, reduce_few};
+    #[pymodule_export]
+    use crate::saved::{load, save};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,133 +1,96 @@
-//! From terms to results, in one step or by way of records.
+//! From arrays to results, in one step or by way of records.
 
-use exacta_core::format::f16;
-use exacta_core::{FormatId, Rounding};
-use pyo3::intern;
+use exacta_array::{Operands, PackedTerms, View};
+use exacta_engine::{ROUNDINGS, Request};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::array::{Array, format_of};
-use crate::error::invalid;
-use crate::operands::Operands;
-use crate::plan::Plan;
-use crate::totals::{Op, Results, Term, Totals, Visit};
-use crate::{cpu, device};
+use crate::array::Array;
+use crate::error::{detached, exception, invalid};
+use crate::job::{Job, operation_of};
+use crate::resident::Resident;
 
-/// What is computed, from terms of which format: Python's `Job`.
-#[derive(Clone, Copy)]
-pub struct Job {
-    pub op: Op,
-    pub format: FormatId,
-}
+/// The most terms that are added without releasing the GIL, which takes some microseconds.
+const FEW: usize = 1 << 13;
 
-impl<'py> FromPyObject<'_, 'py> for Job {
-    type Error = PyErr;
-
-    fn extract(job: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let py = job.py();
-        let ddof = job.getattr(intern!(py, "ddof"))?.extract()?;
-        let op = match job.getattr(intern!(py, "op"))?.extract()? {
-            "sum" => Op::Sum,
-            "dot" => Op::Dot,
-            "mean" => Op::Mean,
-            "var" => Op::Variance { ddof },
-            "std" => Op::StdDev { ddof },
-            "norm" => Op::Norm,
-            other => return Err(invalid(format!("unknown operation {other}"))),
-        };
-        Ok(Self { op, format: format_of(job.getattr(intern!(py, "format"))?.extract()?)? })
-    }
-}
-
-/// Evaluates the body with `F` as the type of the job's terms.
-macro_rules! with_terms {
-    ($job:expr, $F:ident => $body:expr) => {
-        match $job.format {
-            FormatId::F64 => with_terms!(@ $F = f64, $body),
-            FormatId::F32 => with_terms!(@ $F = f32, $body),
-            _ => with_terms!(@ $F = f16, $body),
-        }
-    };
-    (@ $F:ident = $type:ty, $body:expr) => {{
-        type $F = $type;
-        $body
-    }};
-}
-
-/// One or two arrays, and the axes to reduce.
+/// One array or two, the axes to reduce, the place, and the most threads, where 0 is every core.
 #[derive(FromPyObject)]
-pub struct Terms(Array, Option<Array>, Vec<usize>);
+pub struct Work(Arrays, Vec<usize>, String, usize);
 
-impl Terms {
-    fn arrays(&self) -> [&Array; 2] {
-        [&self.0, self.1.as_ref().unwrap_or(&self.0)]
+#[derive(FromPyObject)]
+enum Arrays {
+    Host(Vec<Array>),
+    Gpu(Vec<Resident>),
+}
+
+impl Work {
+    #[expect(unsafe_code)]
+    fn prepare(&self, job: &Job) -> PyResult<(Request, Operands<'_>)> {
+        let Self(arrays, axes, place, threads) = self;
+        let views: Vec<View<'_>> = match arrays {
+            Arrays::Host(arrays) => {
+                arrays.iter().map(|array| array.view(job.format)).collect::<PyResult<_>>()?
+            }
+            // SAFETY: `_gpu.require` has refused an array whose type is not the job's.
+            Arrays::Gpu(arrays) => arrays.iter().map(|it| unsafe { it.view(job.format) }).collect(),
+        };
+        let request = job.request().on(place.parse().map_err(exception)?).threads(*threads);
+        let operands = request.operands(&views, axes).map_err(exception)?;
+        Ok((request, operands))
     }
 
-    pub fn plan(&self) -> PyResult<Plan> {
-        let [x, y] = self.arrays();
-        Plan::new(&x.axes, &y.axes, &self.2)
-    }
-
-    pub fn operands<F: Term>(&self) -> PyResult<Operands<'_, F>> {
-        Operands::new(&self.0, self.1.as_ref())
-    }
-
-    fn totals<F: Term>(&self, op: Op, plan: &Plan, on: &str, visit: Visit<'_, F>) -> PyResult<()> {
-        match on {
-            "cpu" => cpu::totals(op, self.operands()?, plan, visit),
-            _ => device::totals(&mut device::open(on)?, op, self.operands()?, plan, visit),
+    fn host_arrays(&self) -> Vec<&Array> {
+        match &self.0 {
+            Arrays::Host(arrays) => arrays.iter().collect(),
+            Arrays::Gpu(_) => Vec::new(),
         }
     }
 }
 
 #[pyfunction]
 pub fn record_len(job: Job) -> usize {
-    with_terms!(job, F => Totals::<F>::record_len(job.op))
+    job.records().size()
 }
 
-/// Writes each result to `out`, rounded to nearest.
+/// The number of terms behind a record.
 #[pyfunction]
-pub fn reduce(py: Python<'_>, job: Job, terms: Terms, on: &str, mut out: Array) -> PyResult<()> {
-    let plan = terms.plan()?;
-    let mut results = results(&mut out, &terms.arrays(), plan.results.len())?;
-    py.detach(|| {
-        with_terms!(job, F => match on {
-            "cpu" => cpu::reduce::<F>(job.op, terms.operands()?, &plan, &mut results),
-            _ => terms.totals::<F>(job.op, &plan, on, &mut |index, totals| {
-                results.round(index, job.op, totals, Rounding::Nearest).map_err(invalid)
-            }),
-        })
-    })
+pub fn count(job: Job, record: &[u8]) -> PyResult<u64> {
+    Ok(job.records().decode(record).map_err(exception)?[0].count())
+}
+
+/// The one result of a small array, or of two vectors. It is `None` wherever [`reduce`] is needed,
+/// and that reports any error.
+#[pyfunction]
+pub fn reduce_few(
+    op: &str,
+    ddof: u64,
+    x: Bound<'_, PyAny>,
+    y: Option<Bound<'_, PyAny>>,
+) -> Option<f64> {
+    let x: Array = x.extract().ok()?;
+    let y: Option<Array> = y.map(|y| y.extract()).transpose().ok()?;
+    let second = y.as_ref().unwrap_or(&x);
+    let terms = PackedTerms { x: x.bytes().ok()?, y: second.bytes().ok()? };
+    if x.format != second.format || terms.x.len() > FEW * x.format.size() {
+        return None;
+    }
+    operation_of(op, ddof).ok()?.of_few(x.format, terms)
+}
+
+/// Writes each result to `out`, rounded to nearest, and returns how many needed the exact path.
+#[pyfunction]
+pub fn reduce(py: Python<'_>, job: Job, work: Work, mut out: Array) -> PyResult<usize> {
+    let ((request, operands), out) = (work.prepare(&job)?, out.output(&work.host_arrays())?);
+    detached(py, || request.write_results(&operands, out))
 }
 
 /// The record of each result, in C order.
 #[pyfunction]
-pub fn accumulate<'py>(
-    py: Python<'py>,
-    job: Job,
-    terms: Terms,
-    on: &str,
-) -> PyResult<Bound<'py, PyBytes>> {
-    let plan = terms.plan()?;
-    with_terms!(job, F => {
-        records::<F>(py, job.op, &plan, |visit| terms.totals(job.op, &plan, on, visit))
-    })
-}
-
-/// Encodes the totals that `reduce` visits.
-pub fn records<'py, F: Term>(
-    py: Python<'py>,
-    op: Op,
-    plan: &Plan,
-    reduce: impl FnOnce(Visit<'_, F>) -> PyResult<()> + Send,
-) -> PyResult<Bound<'py, PyBytes>> {
-    let len = Totals::<F>::record_len(op);
-    PyBytes::new_with(py, plan.results.len().saturating_mul(len), |records| {
-        py.detach(|| {
-            reduce(&mut |index, totals| {
-                totals.encode(op, &mut records[index as usize * len..][..len]).map_err(invalid)
-            })
-        })
+pub fn accumulate(py: Python<'_>, job: Job, work: Work) -> PyResult<Bound<'_, PyBytes>> {
+    let (request, operands) = work.prepare(&job)?;
+    let records = job.records();
+    PyBytes::new_with(py, operands.results().saturating_mul(records.size()), |out| {
+        detached(py, || records.accumulate(&request, &operands, out))
     })
 }
 
@@ -136,60 +99,28 @@ pub fn records<'py, F: Term>(
 pub fn merge<'py>(
     py: Python<'py>,
     job: Job,
-    records: &[u8],
+    bytes: &[u8],
     group: usize,
 ) -> PyResult<Bound<'py, PyBytes>> {
-    let len = record_len(job);
-    PyBytes::new_with(py, count(records, len.saturating_mul(group))? * len, |merged| {
-        let mut groups = records.chunks(len * group).zip(merged.chunks_mut(len));
-        let outcome = py.detach(|| {
-            with_terms!(job, F => groups.try_for_each(|(parts, merged)| {
-                let mut whole = Totals::<F>::EMPTY;
-                for part in parts.chunks(len) {
-                    whole.merge(job.op, &Totals::decode(job.op, part)?)?;
-                }
-                whole.encode(job.op, merged)
-            }))
-        });
-        outcome.map_err(invalid)
-    })
+    let (request, records) = (job.request(), job.records());
+    let len = records.count(bytes, group).map_err(exception)? * records.size();
+    PyBytes::new_with(py, len, |out| detached(py, || records.merge(&request, bytes, group, out)))
 }
 
-/// Writes the result of each record to `out`, rounded once to its format.
+/// Writes the result of each record to `out`, rounded once to its format. The records are
+/// those of the job `kept`.
 #[pyfunction]
 pub fn finish(
     py: Python<'_>,
     job: Job,
-    records: &[u8],
+    kept: Job,
+    bytes: &[u8],
     rounding: &str,
     mut out: Array,
 ) -> PyResult<()> {
-    let rounding = match rounding {
-        "nearest" => Rounding::Nearest,
-        "down" => Rounding::Down,
-        "up" => Rounding::Up,
-        "zero" => Rounding::TowardZero,
-        _ => return Err(invalid("the roundings are 'nearest', 'down', 'up' and 'zero'")),
+    let Some(&(_, rounding)) = ROUNDINGS.iter().find(|(name, _)| *name == rounding) else {
+        return Err(invalid("the roundings are 'nearest', 'down', 'up' and 'zero'"));
     };
-    let len = record_len(job);
-    let mut results = results(&mut out, &[], count(records, len)?)?;
-    let outcome = py.detach(|| {
-        with_terms!(job, F => (0..).zip(records.chunks(len)).try_for_each(|(index, record)| {
-            results.round(index, job.op, &Totals::<F>::decode(job.op, record)?, rounding)
-        }))
-    });
-    outcome.map_err(invalid)
-}
-
-fn count(records: &[u8], len: usize) -> PyResult<usize> {
-    let count = records.len().checked_div(len).filter(|count| count * len == records.len());
-    count.ok_or_else(|| invalid("the bytes end in the middle of a state"))
-}
-
-fn results<'a>(out: &'a mut Array, inputs: &[&Array], len: usize) -> PyResult<Results<'a>> {
-    let results = Results { format: out.format, bytes: out.output(inputs)? };
-    if results.len() != len {
-        return Err(invalid(exacta_core::Error::LengthMismatch(results.len(), len)));
-    }
-    Ok(results)
+    let (request, out) = (job.request().rounding(rounding), out.output(&[])?);
+    detached(py, || kept.records().round(&request, bytes, out))
 }

@@ -23,7 +23,10 @@ def test_more_results_than_the_device_has_contexts():
     assert_same(exacta.var(x, 0, on="model"), expected("var", x, axis=0))
 
 
-@pytest.mark.parametrize("place", ["gpu", "eth:", "eth:none@12", "eth:none@ff:ff:ff:ff:ff:ff"])
+@pytest.mark.parametrize(
+    "place",
+    ["gpu", "eth:", "eth:/xdp", "eth:none/raw", "eth:none@12", "eth:none@ff:ff:ff:ff:ff:ff"],
+)
 def test_a_misspelt_place_is_refused(place):
     with pytest.raises(ValueError, match="MAC"):
         exacta.sum([1.0], on=place)

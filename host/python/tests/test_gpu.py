@@ -102,7 +102,9 @@ def test_the_fullest_digits_do_not_overflow():
 
 @each_library
 @pytest.mark.parametrize("angle", [1e9, 1e20])
-def test_the_propagator_has_the_cpus_bits(upload, angle):
+@pytest.mark.parametrize("piece", [700, 3000])
+def test_the_propagator_has_the_cpus_bits(monkeypatch, upload, angle, piece):
+    monkeypatch.setattr(exacta.propagator, "_GPU_PIECE", piece)
     x, theta = np.linspace(-80, 80, 3000).reshape(3, -1), np.linspace(0, angle, 3000).reshape(3, -1)
     factors = exacta.propagator.exp(upload(x), upload(theta))
     assert type(factors) is type(upload(x))

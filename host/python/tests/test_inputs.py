@@ -60,6 +60,16 @@ def test_an_integer_is_never_rounded(terms):
         exacta.sum(terms)
 
 
+@pytest.mark.parametrize("huge", [2**1024 - 1, -(2**1024) + 2**970, 10**400], ids="abc")
+@pytest.mark.parametrize("error", [ValueError, OverflowError])
+def test_an_integer_beyond_the_range_is_either_error(huge, error):
+    for call in (exacta.sum, exacta.Accumulator().add, lambda a: exacta.propagator.exp(0, a)):
+        for terms in (huge, [1.0, huge], [[huge]]):
+            with pytest.raises(error, match="not exact in float64"):
+                call(terms)
+    assert exacta.sum([2**1024 - 2**971]) == np.finfo(float).max
+
+
 @pytest.mark.parametrize("terms", [MASKED, [MASKED, MASKED], [1.0, np.ma.masked]])
 def test_a_mask_is_never_dropped(terms):
     with pytest.raises(ValueError, match="masked"):

@@ -27,6 +27,19 @@ def test_a_state_is_multiplied_in_place(dtype, order):
     np.testing.assert_allclose(state, 2j * np.exp(X + 1j * THETA), rtol=2 * BOUNDS[dtype])
 
 
+@pytest.mark.parametrize("piece", [7, 40, 130])
+def test_pieces_change_no_bit(monkeypatch, piece):
+    def results():
+        state = (X + 1j * np.sin(THETA)) / 80
+        propagator.multiply(state.real[::-1], THETA, state)
+        return state, propagator.exp(X, THETA), *propagator.exp_and_inverse(X, THETA)
+
+    whole = results()
+    monkeypatch.setattr(propagator, "_PIECE", piece)
+    for pair in zip(results(), whole, strict=True):
+        assert_same(*pair)
+
+
 def test_numbers_give_a_number():
     assert_same(propagator.exp(0, 0.0), np.complex64(1))
 

@@ -118,3 +118,22 @@ def test_other_threads_run_during_a_reduction():
         if 0 < totals[-1] < count:
             return
     pytest.fail("no reduction saw another thread's write")
+
+
+@pytest.mark.parametrize("op", [*UNARY, "dot"])
+@given(st.data(), st.integers(0, 12), st.sampled_from(FLOATS), st.sampled_from([None, 0, -1]))
+def test_a_few_terms_agree_with_fractions(op, data, terms, kind, axis):
+    operands = [data.draw(hard((terms,), kind)) for _ in range(1 + (op == "dot"))]
+    found = getattr(exacta, op)(*operands, axis=axis)
+    assert type(found) is kind
+    assert_same(found, expected(op, *operands))
+
+
+def test_a_few_terms_are_checked_like_any_others():
+    x = np.arange(3.0)
+    assert exacta.sum(x.astype(">f8")) == exacta.sum(x.astype(int)) == 3
+    assert_same(exacta.dot(x.astype(np.float32), x), 5.0)
+    with pytest.raises(ValueError, match="not aligned"):
+        exacta.dot(x, x[:2])
+    with pytest.raises(np.exceptions.AxisError):
+        exacta.sum(x, axis=1)

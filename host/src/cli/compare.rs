@@ -1,17 +1,15 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use exacta_core::FormatId;
+use exacta_engine::compare::{Columns, Comparison, Trial};
+use exacta_engine::message::list;
+use exacta_engine::{Reduction, Result, refuse};
+use exacta_input::Input;
 use serde_json::{Value, json};
 
 use super::args::StyleArgs;
 use super::input_args::InputArgs;
-use super::output::{self, Spelt, json_number};
-use crate::escape::list;
-use crate::failure::{Result, refuse};
-use crate::input::Input;
-use crate::placement::{self, Comparison, Trial};
-use crate::totals::Operation;
+use super::output::{self, ValueText, json_number};
 
 /// Run every construction on this data, side by side
 #[derive(clap::Args)]
@@ -21,7 +19,7 @@ One column is summed; two give a dot product.
 Examples:
   exacta compare ledger.csv -c amount
   exacta compare trades.csv -c price -c volume --tolerance 1e-12")]
-pub struct Compare {
+pub struct CompareCommand {
     /// The data, as for `exacta sum`
     #[arg(value_name = "FILE", default_value = "-")]
     file: PathBuf,
@@ -39,28 +37,32 @@ fn tolerance(text: &str) -> std::result::Result<f64, &'static str> {
     tolerance.ok_or("give a relative error of 0 or more, such as 1e-12")
 }
 
-impl Compare {
+impl CompareCommand {
     pub fn run(self) -> Result<()> {
         let files = std::slice::from_ref(&self.file);
         let mut input =
             Input::columns(files, &self.input.columns, &self.input.binary_options("compare")?)?;
-        let operation = match input.names() {
-            [_] => Operation::Sum,
-            [_, _] => Operation::Dot,
+        let reduction = match input.names() {
+            [_] => Reduction::Sum,
+            [_, _] => Reduction::Dot,
             names => {
                 refuse!("compare takes one column or two; choose with -c from {}", list(names))
             }
         };
-        input.set_paired(operation == Operation::Dot);
-        let comparison = placement::compare(&mut input)?;
+        input.set_paired(reduction == Reduction::Dot);
+        let mut columns = Columns::new(input.terms(), input.names().len())?;
+        while let Some(batch) = input.next_batch()? {
+            columns.add(&batch)?;
+        }
+        let comparison = columns.compare();
         input.notes().iter().for_each(|note| output::tell("note", note));
 
-        let column = operation.total_names(input.names()).remove(0);
+        let column = reduction.total_names(input.names()).remove(0);
         if self.style.json {
-            return output::print_json(&self.json(&comparison, operation, &column, input.format()));
+            return output::print_json(&self.json(&comparison, reduction, &column));
         }
-        output::print_table(self.rows(&comparison, input.format()))?;
-        let label = format!("condition number of the {}", operation.name());
+        output::print_table(self.rows(&comparison))?;
+        let label = format!("condition number of the {}", reduction.name());
         remark(&label, format!("{:.2e}", comparison.condition))?;
         let Some(tolerance) = self.tolerance else { return Ok(()) };
         let choice = comparison.fastest_within(tolerance).map(|trial| trial.contract.name());
@@ -68,7 +70,7 @@ impl Compare {
         remark(&format!("fastest within {tolerance:e}"), choice.unwrap_or(none).into())
     }
 
-    fn rows(&self, comparison: &Comparison, format: FormatId) -> Vec<Vec<String>> {
+    fn rows(&self, comparison: &Comparison) -> Vec<Vec<String>> {
         let header =
             ["contract", "result", "error_ulps", "bound", "shuffling", "threads", "ns_per_term"];
         let effect = |changed| if changed { "changes" } else { "same" }.to_owned();
@@ -76,7 +78,7 @@ impl Compare {
             let ulps = trial.error_ulps;
             vec![
                 trial.contract.name().to_owned(),
-                Spelt::new(format, trial.raw, self.style).value,
+                ValueText::new(comparison.format, trial.raw, self.style).value,
                 if ulps < 1e6 { format!("{ulps:.2}") } else { format!("{ulps:.2e}") },
                 rounded_up(trial.bound),
                 effect(trial.changed_by_shuffling),
@@ -90,17 +92,12 @@ impl Compare {
             .collect()
     }
 
-    fn json(
-        &self,
-        comparison: &Comparison,
-        operation: Operation,
-        column: &str,
-        format: FormatId,
-    ) -> Value {
+    fn json(&self, comparison: &Comparison, reduction: Reduction, column: &str) -> Value {
         let result = |trial: &Trial| {
-            let Spelt { value, bits } = Spelt::new(format, trial.raw, self.style);
+            let ValueText { value, bits } =
+                ValueText::new(comparison.format, trial.raw, self.style);
             json!({
-                "op": operation.name(), "column": column, "format": format.to_string(),
+                "op": reduction.name(), "column": column, "format": comparison.format.to_string(),
                 "count": comparison.count, "value": value, "bits": bits,
                 "contract": trial.contract.name(),
                 "error_ulps": json_number(trial.error_ulps),

@@ -1,8 +1,8 @@
-use clap::CommandFactory;
+use clap::Command;
 use clap_complete::Shell;
+use exacta_engine::Result;
 
-use super::{Cli, output};
-use crate::failure::Result;
+use super::output;
 
 /// Print the script that completes commands and options in a shell
 #[derive(clap::Args)]
@@ -17,10 +17,10 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, mut command: Command) -> Result<()> {
         // The generator panics on a closed pipe, so it writes to memory.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "exacta", &mut script);
+        clap_complete::generate(self.shell, &mut command, "exacta", &mut script);
         output::print(String::from_utf8_lossy(&script).trim_end())
     }
 }

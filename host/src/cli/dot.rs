@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
+use exacta_engine::{Reduction, Result};
+
 use super::reduce::ReduceArgs;
-use crate::failure::Result;
-use crate::totals::Operation;
 
 /// Take the dot product of two columns, with no product rounded
 #[derive(clap::Args)]
@@ -10,17 +10,21 @@ use crate::totals::Operation;
 Examples:
   exacta dot trades.csv -c price -c volume
   exacta dot trades.csv -c price -c volume --by ticker --as decimal
+  exacta dot january.csv february.csv --concat -c price -c volume
   exacta dot x.npy y.npy")]
-pub struct Dot {
+pub struct DotCommand {
     /// One file with both columns, or two with one each [default: standard input]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Read the files as one table, one after another, each with both columns
+    #[arg(long)]
+    concat: bool,
     #[command(flatten)]
     reduce: ReduceArgs,
 }
 
-impl Dot {
+impl DotCommand {
     pub fn run(self) -> Result<()> {
-        self.reduce.run(Operation::Dot, &self.files, 0)
+        self.reduce.run(Reduction::Dot, &self.files, 0, self.concat)
     }
 }

@@ -3,11 +3,11 @@
 use std::num::NonZero;
 
 use clap::{Args, value_parser};
+use exacta_engine::notation::Notation;
+use exacta_engine::{Result, refuse};
+use exacta_input::{InputOptions, NO_QUOTE, TextOptions};
 
-use super::args::notations;
-use crate::failure::{Result, refuse};
-use crate::input::{Options, TextOptions};
-use crate::totals::Notation;
+use super::args::{Parsed, notations};
 
 /// One thread reads for all, and more than this many parsers would only wait for it.
 const DEFAULT_MAX_THREADS: usize = 16;
@@ -47,6 +47,9 @@ pub struct TextArgs {
     /// The character between cells; `tab`, or `space` for any run of spaces
     #[arg(long, value_name = "C", value_parser = delimiter)]
     delimiter: Option<u8>,
+    /// The character that quotes a cell, or `none` [default: "]
+    #[arg(long, value_name = "C", value_parser = quote)]
+    quote: Option<u8>,
     /// Numbers are written as 1,5
     #[arg(long)]
     decimal_comma: bool,
@@ -72,7 +75,7 @@ pub struct TextArgs {
 
 impl InputArgs {
     /// For a command that takes neither groups nor decimals.
-    pub fn binary_options(&self, command: &str) -> Result<Options> {
+    pub fn binary_options(&self, command: &str) -> Result<InputOptions> {
         if !self.by.is_empty() {
             refuse!("{command} takes whole columns; leave out --by");
         }
@@ -82,9 +85,9 @@ impl InputArgs {
         self.options()
     }
 
-    pub fn options(&self) -> Result<Options> {
-        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
-        Ok(Options {
+    pub fn options(&self) -> Result<InputOptions> {
+        Ok(InputOptions {
+            is_matrix: false,
             format: self.terms.and_then(Notation::format),
             decimal: self.terms == Some(Notation::Decimal),
             may_be_decimal: false,
@@ -94,7 +97,7 @@ impl InputArgs {
             raw: self.raw,
             skip_missing: self.skip_missing,
             missing: self.missing.clone(),
-            threads: self.threads.map_or_else(|| cores().min(DEFAULT_MAX_THREADS), usize::from),
+            threads: reading_threads(self.threads),
             text: self.text.options()?,
         })
     }
@@ -105,7 +108,11 @@ impl TextArgs {
         if self.decimal_comma && self.thousands == Some(',') {
             refuse!("a comma cannot be both --decimal-comma and --thousands");
         }
+        if self.quote.is_some() && self.quote == self.delimiter {
+            refuse!("one character cannot be both --quote and --delimiter");
+        }
         Ok(TextOptions {
+            quote: self.quote,
             delimiter: self.delimiter,
             decimal_comma: self.decimal_comma,
             thousands: self.thousands,
@@ -117,7 +124,10 @@ impl TextArgs {
     }
 }
 
-type Parsed<T> = std::result::Result<T, &'static str>;
+pub fn reading_threads(chosen: Option<u16>) -> usize {
+    let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+    chosen.map_or_else(|| cores().min(DEFAULT_MAX_THREADS), usize::from)
+}
 
 fn delimiter(text: &str) -> Parsed<u8> {
     match text.as_bytes() {
@@ -125,6 +135,14 @@ fn delimiter(text: &str) -> Parsed<u8> {
         b"space" => Ok(b' '),
         &[byte] if !byte.is_ascii_alphanumeric() && !b".+-\"\r\n".contains(&byte) => Ok(byte),
         _ => Err("give one ASCII character that no number holds, or tab or space"),
+    }
+}
+
+fn quote(text: &str) -> Parsed<u8> {
+    match text.as_bytes() {
+        b"none" => Ok(NO_QUOTE),
+        &[byte] if byte.is_ascii_punctuation() && !b".+-,;|".contains(&byte) => Ok(byte),
+        _ => Err("give one ASCII mark that is not part of a number or a delimiter, or none"),
     }
 }
 

@@ -1,10 +1,9 @@
 use std::path::PathBuf;
 
+use exacta_engine::{Result, Totals};
+
 use super::args::ResultArgs;
-use super::report::Report;
-use crate::failure::Result;
-use crate::placement::Contract;
-use crate::saved::{Destination, Saved};
+use super::printout::Printout;
 
 /// Join states written by --save, to the bits of one run over all the data
 #[derive(clap::Args)]
@@ -12,7 +11,7 @@ use crate::saved::{Destination, Saved};
 Examples:
   exacta sum january.csv --save january.state --part january
   exacta merge *.state --save year.total")]
-pub struct Merge {
+pub struct MergeCommand {
     /// Files written by --save
     #[arg(value_name = "STATE", required = true)]
     states: Vec<PathBuf>,
@@ -23,14 +22,15 @@ pub struct Merge {
     result: ResultArgs,
 }
 
-impl Merge {
+impl MergeCommand {
     pub fn run(self) -> Result<()> {
-        let merged = Saved::merge_files(&self.states)?;
-        let finish = self.result.finish(merged.totals.terms, self.ddof)?;
-        if let Some(path) = &self.result.save {
-            // A running total may replace itself: the new file holds all that the old one did.
-            merged.write(&Destination::check(path, &[])?)?;
-        }
-        Report::new(merged.totals.into_results(finish), Contract::Exact).print(self.result.style)
+        // A running total may be saved over one of the states that it joins.
+        let destination = self.result.destination(&[])?;
+        let mut totals = Totals::merge_files(&self.states)?;
+        let to = self.result.notation(totals.terms())?;
+        let draft = destination.map(|destination| totals.draft(&destination)).transpose()?;
+        let results =
+            totals.results(totals.reduction().operations(self.ddof), to, self.result.round)?;
+        Printout { results, verified: false, link: None }.print_and_save(self.result.style, draft)
     }
 }

@@ -1,29 +1,33 @@
 //! Parses arguments and prints. Each command has a file, and `args` has the options they share.
 
+mod allocator;
 mod args;
 mod compare;
 mod completions;
 mod device;
 mod dot;
+mod escape;
 mod explain;
 mod input_args;
+mod matmul;
+mod matrix_output;
 mod merge;
 mod output;
+mod place_args;
 mod precision;
+mod printout;
 mod progress;
 mod reduce;
-mod report;
 mod stats;
 mod study;
 mod sum;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use exacta_engine::{ErrorKind, Result};
 
-use crate::failure::Result;
-
-/// Sums, dot products and statistics with one rounding, and the same bits everywhere.
+/// Sums, statistics and matrix products with one rounding, and the same bits everywhere.
 #[derive(Parser)]
 #[command(name = "exacta", version, max_term_width = 100, after_help = EXAMPLES)]
 struct Cli {
@@ -38,19 +42,21 @@ Examples:
   exacta sum prices.csv --as decimal         twelve times 0.1 is 1.2
   exacta dot trades.csv -c price -c volume   a dot product
   exacta stats readings.npy --json           sum, mean, variance, stddev, norm
+  exacta matmul a.npy b.npy --out c.npy      a matrix product
   exacta compare ledger.csv -c amount        what a plain loop would have given
 
 Exit codes: 0 done, 1 a check said no, 2 bad usage or input, 3 the placement failed or is absent.";
 
 #[derive(Subcommand)]
 enum Command {
-    Sum(sum::Sum),
-    Dot(dot::Dot),
-    Stats(stats::Stats),
-    Merge(merge::Merge),
-    Compare(compare::Compare),
+    Sum(sum::SumCommand),
+    Dot(dot::DotCommand),
+    Stats(stats::StatsCommand),
+    Matmul(matmul::MatmulCommand),
+    Merge(merge::MergeCommand),
+    Compare(compare::CompareCommand),
     #[command(subcommand)]
-    Device(device::Device),
+    Device(device::DeviceCommand),
     #[command(subcommand)]
     Precision(precision::Precision),
     #[command(subcommand)]
@@ -64,30 +70,34 @@ impl Command {
             Self::Sum(command) => command.run(),
             Self::Dot(command) => command.run(),
             Self::Stats(command) => command.run(),
+            Self::Matmul(command) => command.run(),
             Self::Merge(command) => command.run(),
             Self::Compare(command) => command.run(),
             Self::Device(command) => command.run(),
             Self::Precision(command) => command.run(),
             Self::Study(command) => command.run(),
-            Self::Completions(command) => command.run(),
+            Self::Completions(command) => command.run(Cli::command()),
         }
     }
 }
 
 pub fn run() -> ExitCode {
+    allocator::keep_freed_buffers();
     match Cli::parse().command.run() {
         Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => {
-            output::tell("error", &failure);
-            ExitCode::from(failure.exit_code())
+        Err(error) => {
+            output::tell("error", &error);
+            ExitCode::from(match error.kind() {
+                ErrorKind::Check => 1,
+                ErrorKind::Input | ErrorKind::Io(_) => 2,
+                _ => 3,
+            })
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     /// Parses a command's examples, and says whether it has some or each of its own commands does.

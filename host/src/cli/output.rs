@@ -4,12 +4,13 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, StdoutLock, Write};
 
 use exacta_core::FormatId;
+use exacta_engine::{Error, Result};
+use exacta_input::number_format;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use super::args::StyleArgs;
-use crate::failure::{Failure, Result};
-use crate::{escape, spelling};
+use super::escape;
 
 /// A line on standard error, if anyone is listening.
 pub fn tell(label: &str, message: impl Display) {
@@ -17,11 +18,11 @@ pub fn tell(label: &str, message: impl Display) {
 }
 
 /// A reader that has gone is no error.
-fn write(text: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Result<()> {
+pub fn write(text: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match text(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Failure::from(error).within("standard output"))
+            Err(Error::from(error).within("standard output"))
         }
         _ => Ok(()),
     }
@@ -93,20 +94,20 @@ pub fn json_number(figure: f64) -> serde_json::Value {
     if figure.is_finite() {
         figure.into()
     } else {
-        spelling::shortest(FormatId::F64, figure.to_bits()).into()
+        number_format::shortest(FormatId::F64, figure.to_bits()).into()
     }
 }
 
-/// A value as the options spell it, and its encoding.
-pub struct Spelt {
+/// A value as the options show it, and its encoding.
+pub struct ValueText {
     pub value: String,
     pub bits: String,
 }
 
-impl Spelt {
+impl ValueText {
     pub fn new(format: FormatId, raw: u64, style: StyleArgs) -> Self {
         let bits = format!("0x{raw:0digits$x}", digits = 2 * format.size());
-        Self { value: style.spell(format, raw), bits }
+        Self { value: style.show(format, raw), bits }
     }
 }
 

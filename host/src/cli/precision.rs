@@ -4,15 +4,14 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 use exacta_core::FormatId;
+use exacta_engine::message::{self, list, quoted};
+use exacta_engine::{Error, Result, refuse};
+use exacta_input::{Zip, number_format};
+use exacta_studies::precision::{Cause, DB_PER_BIT, Field, RunRole, Verdict, Wrap};
 use serde_json::{Value, json};
 
 use super::input_args::InputArgs;
 use super::output::{self, json_number};
-use crate::escape::{self, list, quoted};
-use crate::failure::{Failure, Result, refuse};
-use crate::input::Abreast;
-use crate::precision::{Cause, DB_PER_BIT, Field, Run, Verdict, Wrap};
-use crate::spelling;
 
 /// Say whether a run in lower precision is good enough
 #[derive(Subcommand)]
@@ -82,7 +81,7 @@ fn factor(text: &str) -> std::result::Result<f64, &'static str> {
     factor.ok_or("give a number above 0, such as 2")
 }
 
-/// Each run's name and file, in the order of [`Run`].
+/// Each run's name and file, in the order of [`RunRole`].
 struct Runs<'a>([(&'static str, &'a Path); 3]);
 
 /// What is printed for one column.
@@ -123,8 +122,8 @@ fn scientific(key: &'static str, figure: f64) -> (&'static str, f64, String) {
     (key, figure, format!("{figure:.3e}").to_lowercase())
 }
 
-fn snr(field: &Field) -> Result<Judgement> {
-    let snr = field.snr()?;
+fn snr(field: &Field) -> Judgement {
+    let snr = field.snr();
     let margin = snr.candidate_db - snr.floor_db;
     let figures = vec![
         fixed("floor_db", snr.floor_db),
@@ -141,19 +140,19 @@ fn snr(field: &Field) -> Result<Judgement> {
             snr.mean_difference, snr.floor_rms
         )
     });
-    Ok(Judgement { verdict: snr.verdict, figures, warning })
+    Judgement { verdict: snr.verdict, figures, warning }
 }
 
-fn budget(field: &Field, factor: f64) -> Result<Judgement> {
-    let budget = field.budget(factor)?;
-    let spell = if (0.1..1e4).contains(&budget.ratio) { fixed } else { scientific };
+fn budget(field: &Field, factor: f64) -> Judgement {
+    let budget = field.budget(factor);
+    let show = if (0.1..1e4).contains(&budget.ratio) { fixed } else { scientific };
     let figures = vec![
-        spell("ratio", budget.ratio),
+        show("ratio", budget.ratio),
         ("factor", factor, format!("{factor:?}")),
         scientific("candidate_rms", budget.candidate_rms),
         scientific("reference_rms", budget.reference_rms),
     ];
-    Ok(Judgement { verdict: budget.verdict, figures, warning: None })
+    Judgement { verdict: budget.verdict, figures, warning: None }
 }
 
 impl Common {
@@ -169,20 +168,22 @@ impl Common {
         &self,
         runs: &Runs,
         wrap: Wrap,
-        criterion: impl Fn(&Field) -> Result<Judgement>,
+        criterion: impl Fn(&Field) -> Judgement,
     ) -> Result<()> {
         let paths = runs.0.map(|(_, path)| path);
         let mut input =
-            Abreast::open(paths, &self.input.columns, &self.input.binary_options("precision")?)?;
+            Zip::open(paths, &self.input.columns, &self.input.binary_options("precision")?)?;
         let mut fields: Vec<_> = input.names().iter().map(|_| Field::new(wrap)).collect();
         input.read(|column, rows| {
             fields[column].add(rows.values.each_ref().map(Vec::as_slice), |at| rows.numbers[at])
         })?;
         input.notes().iter().for_each(|note| output::tell("note", note));
-        let columns = input.names().iter().zip(&fields).map(|(name, field)| {
-            Ok(Column { name: name.clone(), count: field.count(), judgement: criterion(field)? })
+        let columns = input.names().iter().zip(&fields).map(|(name, field)| Column {
+            name: name.clone(),
+            count: field.count(),
+            judgement: criterion(field),
         });
-        self.report(runs, &columns.collect::<Result<Vec<_>>>()?)
+        self.report(runs, &columns.collect::<Vec<_>>())
     }
 
     fn report(&self, runs: &Runs, columns: &[Column]) -> Result<()> {
@@ -216,10 +217,8 @@ impl Common {
         }
         match (safe, failed.is_empty()) {
             (true, _) => Ok(()),
-            (_, false) => {
-                Err(Failure::Check(format!("the candidate is unsafe in {}", list(failed))))
-            }
-            (_, true) => Err(Failure::Check(format!(
+            (_, false) => Err(Error::check(format!("the candidate is unsafe in {}", list(failed)))),
+            (_, true) => Err(Error::check(format!(
                 "there is no verdict on {}; choose the other columns with -c",
                 list(undecided)
             ))),
@@ -251,13 +250,13 @@ impl Column {
 }
 
 impl Runs<'_> {
-    fn name(&self, run: Run) -> String {
+    fn name(&self, run: RunRole) -> String {
         let (name, path) = self.0[run as usize];
-        format!("the {name} ({})", escape::path(path))
+        format!("the {name} ({})", message::path(path))
     }
 
     fn reason(&self, verdict: Verdict) -> Option<String> {
-        let (origin, yardstick) = (self.name(Run::Origin), self.name(Run::Yardstick));
+        let (origin, yardstick) = (self.name(RunRole::Origin), self.name(RunRole::Yardstick));
         let cause = match verdict {
             Verdict::Safe | Verdict::Unsafe(None) => return None,
             Verdict::Identical => {
@@ -268,7 +267,7 @@ impl Runs<'_> {
         Some(match cause {
             Cause::NotFinite { run, row, value } => {
                 let (name, value) =
-                    (self.name(run), spelling::shortest(FormatId::F64, value.to_bits()));
+                    (self.name(run), number_format::shortest(FormatId::F64, value.to_bits()));
                 let advice =
                     format!("if that marks no data, pass --missing {value} --skip-missing");
                 format!("{name} is not finite: row {row} holds {value}; {advice}")

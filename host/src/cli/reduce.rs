@@ -5,19 +5,19 @@ use std::time::Instant;
 
 use clap::Args;
 use exacta_core::Rounding;
+use exacta_engine::stream::Cost;
+use exacta_engine::{
+    Contract, Error, ErrorKind, Need, Place, Reduction, Request, Result, Route, Totals,
+};
+use exacta_input::{Input, InputOptions};
 
-use super::args::{ResultArgs, RouteArgs, one_of, part_names};
+use super::args::{ResultArgs, one_of, part_names};
 use super::explain::Explanation;
 use super::input_args::InputArgs;
 use super::output;
+use super::place_args::{PlaceArgs, advise};
+use super::printout::Printout;
 use super::progress::{self, Progress};
-use super::report::Report;
-use crate::escape::list;
-use crate::failure::{Failure, Result, refuse};
-use crate::input::{Input, Options};
-use crate::placement::{self, Contract, Place, Reduction, Route};
-use crate::saved::{Destination, Saved};
-use crate::totals::Operation;
 
 #[derive(Args)]
 pub struct ReduceArgs {
@@ -31,128 +31,131 @@ pub struct ReduceArgs {
     /// Where rounding happens
     #[arg(long, default_value = "exact", value_parser = one_of(Contract::ALL.map(|it| (it.name(), it))))]
     contract: Contract,
-    /// On standard error: the contract, capacity, kernel, placement and measured cost
+    /// On standard error: the contract, capacity, kernel, use of the exact path, placement and measured cost
     #[arg(long)]
     explain: bool,
     #[command(flatten)]
-    route: RouteArgs,
+    place: PlaceArgs,
     /// Also reduce on the CPU, and compare the exact states
     #[arg(long)]
     verify: bool,
 }
 
 impl ReduceArgs {
-    pub fn run(self, operation: Operation, files: &[PathBuf], ddof: u64) -> Result<()> {
-        let start = Instant::now();
-        let (mut options, route) = (self.input.options()?, self.route.route()?);
+    /// With `concat`, the files of a dot product are one table, as they always are for a sum.
+    pub fn run(
+        self,
+        reduction: Reduction,
+        files: &[PathBuf],
+        ddof: u64,
+        concat: bool,
+    ) -> Result<()> {
+        let (start, stdin) = (Instant::now(), [PathBuf::from("-")]);
+        let files = if files.is_empty() { &stdin } else { files };
+        let (mut options, place) = (self.input.options()?, self.place.place(files)?);
         options.may_be_decimal = self.contract == Contract::Exact;
-        self.check_permissions(operation, &options, &route)?;
-        let destination =
-            self.result.save.as_ref().map(|path| Destination::check(path, files)).transpose()?;
-        let mut input = match operation {
-            Operation::Dot => Input::pairs(files, &self.input.columns, &options)?,
-            _ => Input::columns(files, &self.input.columns, &options)?,
+        self.check_contract(reduction, &options, &place)?;
+        let destination = self.result.destination(files)?;
+        let mut input = match reduction {
+            Reduction::Dot => Input::pairs(files, &self.input.columns, concat, &options)?,
+            Reduction::Sum | Reduction::Stats => {
+                Input::columns(files, &self.input.columns, &options)?
+            }
         };
-        if input.is_decimal() && route.place != Place::Cpu {
-            refuse!("a device holds only binary formats; leave out --on, or pass --as f64");
-        }
-        let terms = placement::terms(&input);
-        let finish = self.result.finish(terms, ddof)?;
-        if self.contract != Contract::Exact && finish.to != terms {
-            return Err(self.forbidden("a result in another format: each step is rounded", "--to"));
-        }
+        let terms = input.terms();
+        place.permit(terms).map_err(|error| error.advise("leave out --on, or pass --as f64"))?;
+        let to = self.result.notation(terms)?;
+        self.permit(to != terms, Need::OtherFormat, "--to")?;
 
         let bar = Progress::follow(&mut input, files);
-        let (results, link, cost) = if self.contract == Contract::Exact {
-            let reduction = placement::reduce(&mut input, operation, &route, self.verify)?;
-            self.check_verdict(&reduction, &route)?;
-            let Reduction { mut totals, traffic, cost, .. } = reduction;
-            if let Some(destination) = &destination {
-                let saved = Saved::part(totals, self.part.clone())?;
-                saved.write(destination)?;
-                totals = saved.totals;
-            }
-            (totals.into_results(finish), traffic, cost)
-        } else {
-            let (results, cost) = placement::reduce_rounded(&mut input, operation, self.contract)?;
-            (results, None, cost)
-        };
-        let report = Report { results, contract: self.contract, verified: self.verify, link };
+        let (mut totals, cost) = self
+            .reduce(reduction, &mut input, &place)
+            .map_err(|error| self.explain_failure(&place, error))?;
+        if let Some(part) = &self.part {
+            totals.name_part(part)?;
+        }
+        let draft = destination.map(|destination| totals.draft(&destination)).transpose()?;
+        let results = totals.results(reduction.operations(ddof), to, self.result.round)?;
         drop(bar);
 
-        let takes_decimals = self.contract == Contract::Exact && route.place == Place::Cpu;
+        self.tell_notes(&input, &place, cost);
+        if self.explain {
+            let (rounding, threads, whole) = (self.result.round, options.threads, start.elapsed());
+            let results = totals.labels().totals() * results.operations.len();
+            Explanation {
+                totals: &totals,
+                results,
+                to,
+                rounding,
+                place: &place,
+                threads,
+                cost,
+                whole,
+            }
+            .print();
+        }
+        Printout { results, verified: self.verify, link: cost.traffic }
+            .print_and_save(self.result.style, draft)
+    }
+
+    fn reduce(
+        &self,
+        reduction: Reduction,
+        input: &mut Input,
+        place: &Place,
+    ) -> Result<(Totals, Cost)> {
+        let request = Request::new(reduction.operation()).under(self.contract).on(place.clone());
+        let mut stream = request.stream_of(input.terms(), input.names().len())?;
+        if self.verify {
+            stream = stream.verified()?;
+        }
+        while let Some(batch) = input.next_batch()? {
+            stream.add(&batch)?;
+        }
+        stream.finish_with_cost(input.labels(reduction))
+    }
+
+    fn explain_failure(&self, place: &Place, error: Error) -> Error {
+        if error.kind() == ErrorKind::Check && self.result.style.json {
+            // The verdict matters more than a failure to print it.
+            let _ = output::print_json(&serde_json::json!({ "verified": false }));
+        }
+        advise(place, error)
+    }
+
+    fn tell_notes(&self, input: &Input, place: &Place, cost: Cost) {
+        let takes_decimals = self.contract == Contract::Exact && place.is_cpu();
         let hint = input.decimal_hint().filter(|_| takes_decimals);
         input.notes().iter().chain(&hint).for_each(|note| output::tell("note", note));
-        if let (Place::Ethernet { .. }, Some(traffic)) = (&route.place, &report.link) {
-            output::tell("link", progress::closing_line(traffic, cost));
+        if let Some(traffic) = cost.traffic.filter(|_| place.route().is_some_and(Route::is_wire)) {
+            output::tell("link", progress::closing_line(traffic, cost.time));
         }
         if self.verify {
-            output::tell(
-                "verified",
-                format_args!(
-                    "{} and a second reduction on the CPU hold the same exact state",
-                    route.place
-                ),
-            );
+            let verdict = "a second reduction on the CPU hold the same exact state";
+            output::tell("verified", format_args!("{place} and {verdict}"));
         }
-        if self.explain {
-            let (threads, whole) = (options.threads, start.elapsed());
-            Explanation { terms, finish, route: &route, threads, report: &report, cost, whole }
-                .print();
-        }
-        report.print(self.result.style)
     }
 
-    /// A construction is never swapped for another, so what it cannot do is refused.
-    fn check_permissions(
+    /// The engine would refuse these too, but only after the input was opened or read.
+    fn check_contract(
         &self,
-        operation: Operation,
-        options: &Options,
-        route: &Route,
+        reduction: Reduction,
+        options: &InputOptions,
+        place: &Place,
     ) -> Result<()> {
-        let contract = self.contract;
-        if contract == Contract::Exact {
-            return Ok(());
-        }
-        if operation == Operation::Stats {
-            refuse!("stats permits only --contract exact: each statistic is rounded once");
-        }
-        let threads = self.input.threads.is_some_and(|threads| threads > 1);
-        let requests = [
-            (
-                route.place != Place::Cpu,
-                "reordering on a device, which holds only exact states",
-                "--on",
-            ),
-            (threads && !contract.permits_threads(), "reordering across threads", "--threads"),
-            (self.result.round != Rounding::Nearest, "a directed rounding", "--round"),
-            (options.decimal, "decimal terms, which no step rounds", "--as decimal"),
-            (self.result.save.is_some(), "merging, as it keeps no exact state", "--save"),
-            (self.verify, "verifying, as it keeps no exact state", "--verify"),
-        ];
-        match requests.into_iter().find(|(requested, ..)| *requested) {
-            Some((_, permission, option)) => Err(self.forbidden(permission, option)),
-            None => Ok(()),
-        }
+        let only_exact =
+            |_| Error::input("stats permits only --contract exact: each statistic is rounded once");
+        self.contract.permit_operation(reduction.operation()).map_err(only_exact)?;
+        self.permit(!place.is_cpu(), Need::Device, "--on")?;
+        self.permit(self.input.threads.is_some_and(|it| it > 1), Need::Threads, "--threads")?;
+        self.permit(self.result.round != Rounding::Nearest, Need::DirectedRounding, "--round")?;
+        self.permit(options.decimal, Need::Decimals, "--as decimal")?;
+        self.permit(self.result.save.is_some(), Need::States, "--save")?;
+        self.permit(self.verify, Need::Verifying, "--verify")
     }
 
-    fn forbidden(&self, permission: &str, option: &str) -> Failure {
-        Failure::Input(format!(
-            "the contract {} does not permit {permission}; leave out {option}, or use --contract exact",
-            self.contract.name()
-        ))
-    }
-
-    fn check_verdict(&self, reduction: &Reduction, route: &Route) -> Result<()> {
-        let Reduction { totals, disputed, .. } = reduction;
-        if disputed.is_empty() {
-            return Ok(());
-        }
-        if self.result.style.json {
-            output::print_json(&serde_json::json!({ "verified": false }))?;
-        }
-        let (place, names) =
-            (&route.place, list(disputed.iter().map(|&it| totals.labels.name(it))));
-        Err(Failure::Check(format!("verification failed: {place} and the CPU differ on {names}")))
+    fn permit(&self, is_needed: bool, need: Need, option: &str) -> Result<()> {
+        let remedy = || format!("leave out {option}, or use --contract exact");
+        self.contract.permit_if(is_needed, need).map_err(|error| error.advise(&remedy()))
     }
 }

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
+use exacta_engine::{Reduction, Result};
+
 use super::reduce::ReduceArgs;
-use crate::failure::Result;
-use crate::totals::Operation;
 
 /// Give each numeric column's sum, mean, variance, stddev and norm, each rounded once
 #[derive(clap::Args)]
@@ -11,7 +11,7 @@ Examples:
   exacta stats readings.csv --missing -999 --skip-missing
   exacta stats readings.csv -c depth --by station
   exacta stats population.npy --ddof 0 --json")]
-pub struct Stats {
+pub struct StatsCommand {
     /// The data, as for `exacta sum` [default: standard input]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -22,8 +22,8 @@ pub struct Stats {
     reduce: ReduceArgs,
 }
 
-impl Stats {
+impl StatsCommand {
     pub fn run(self) -> Result<()> {
-        self.reduce.run(Operation::Stats, &self.files, self.ddof)
+        self.reduce.run(Reduction::Stats, &self.files, self.ddof, true)
     }
 }

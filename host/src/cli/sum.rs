@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
+use exacta_engine::{Reduction, Result};
+
 use super::reduce::ReduceArgs;
-use crate::failure::Result;
-use crate::totals::Operation;
 
 /// Sum each numeric column, with one rounding
 #[derive(clap::Args)]
@@ -12,7 +12,7 @@ Examples:
   exacta sum ledger.csv -c amount --by account --by month --as decimal
   seq 1000000 | exacta sum --as f32 --to f64
   exacta sum readings.npy --on model --verify")]
-pub struct Sum {
+pub struct SumCommand {
     /// CSV or other text, .npy, Parquet or Arrow, also in gzip or zstd; several are one input
     /// [default: standard input]
     #[arg(value_name = "FILE")]
@@ -21,8 +21,8 @@ pub struct Sum {
     reduce: ReduceArgs,
 }
 
-impl Sum {
+impl SumCommand {
     pub fn run(self) -> Result<()> {
-        self.reduce.run(Operation::Sum, &self.files, 0)
+        self.reduce.run(Reduction::Sum, &self.files, 0, true)
     }
 }

@@ -54,6 +54,7 @@ fn explain_leaves_standard_output_alone() {
     let kernel = exacta_core::exact::Kernel::detect().name();
     let words = ["contract: exact", "capacity: 2^63", kernel, "placement: cpu", "cost: 2 terms"];
     pipe("sum --explain", "1\n2\n").prints("3.0").says(&words);
+    pipe("stats --explain", "1,2\n3,4\n5,6\n").says(&["exact path: 10 of 10 results"]);
     pipe("sum --explain --on model", "1\n2\n").says(&["placement: model", "frames"]);
     pipe("sum --explain --contract fold", "1\n2\n").says(&["contract: fold", "overflow"]);
 }

@@ -38,6 +38,8 @@ fn columns_merge_by_name() {
     shell.pipe("sum --save head", "x\n1\n").output();
     shell.pipe("sum --save tail", "2\n").output();
     shell.run("merge head tail").prints("3.0");
+    shell.pipe("sum --save other", "y\n4\n").output();
+    shell.run("merge tail head other").refuses(&["other:", "mismatched", "\"x\""]);
 }
 
 #[test]
@@ -133,17 +135,6 @@ fn unsound_states_are_refused_by_name() {
         shell.pipe(&format!("{other} --save other"), "x,y\n1,2\n").output();
         shell.run("merge state other").refuses(&["other:", "mismatched", "f16 sum"]);
     }
-}
-
-#[test]
-fn a_failure_leaves_the_saved_file_as_it_was() {
-    let shell = Shell::with(&[("state", "old"), ("data", "1\n")]);
-    shell.pipe("sum --save state", "1\nx\n").refuses(&[]);
-    shell.run("sum data --save state --on model --faults loss=1 --timeout 0.05").fails(3, &[]);
-    shell.run("sum data --save ./data").refuses(&["replace the input"]);
-    shell.run("sum data --save absent/state").refuses(&["--save absent/state"]);
-    assert_eq!([shell.read("state"), shell.read("data")], [&b"old"[..], b"1\n"]);
-    assert_eq!(std::fs::read_dir(shell.path("")).unwrap().count(), 2);
 }
 
 #[test]

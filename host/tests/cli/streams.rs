@@ -94,7 +94,7 @@ mod memory {
 
     #[test]
     fn a_pipe_is_not_kept() {
-        check(64, 30);
+        check(64, 20);
     }
 
     #[test]

@@ -6,7 +6,8 @@ use crate::support::Shell;
 
 /// The JSON and the page of one quick run.
 fn study(name: &str) -> (Value, String) {
-    let shell = Shell::with(&[("report.html", &"an old, longer report".repeat(10_000))]);
+    let old = "an old, longer report".repeat(10_000) + "<footer>Made by <code>exacta study pulse";
+    let shell = Shell::with(&[("report.html", &old)]);
     let outcome = shell.run(&format!("study {name} --quick --json --out report.html"));
     outcome.is_quiet();
     let (object, page) = (outcome.json(), String::from_utf8(shell.read("report.html")).unwrap());

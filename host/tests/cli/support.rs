@@ -160,10 +160,14 @@ pub fn exact_dot(x: &[f64], y: &[f64]) -> u64 {
     oracle::dot(x, y, FormatId::F64, Rounding::Nearest).unwrap().value
 }
 
-/// The most resident memory that a running command has had.
+/// The most resident memory that a running command has had, less the pages of its own code. How many
+/// of those are mapped depends on the kernel.
 #[cfg(target_os = "linux")]
 pub fn peak_megabytes(child: &std::process::Child) -> usize {
     let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
-    let peak = status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1);
-    peak.unwrap().parse::<usize>().unwrap() / 1000
+    let kilobytes = |field| {
+        let value = status.split_whitespace().skip_while(|&word| word != field).nth(1);
+        value.unwrap().parse::<usize>().unwrap()
+    };
+    (kilobytes("VmHWM:") - kilobytes("RssFile:")) / 1000
 }

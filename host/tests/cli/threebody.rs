@@ -90,12 +90,14 @@ fn a_dead_link_gives_no_report() {
 
 #[test]
 fn an_unconverged_reference_gives_no_report() {
-    let shell = Shell::with(&[("old.html", "kept")]);
+    let shell = Shell::new();
+    shell.run(&format!("{BRIEF} --out old.html")).output();
+    let old = shell.read("old.html");
     for out in ["old.html", "new.html"] {
         let outcome = shell.run(&format!("{BRIEF} --tolerance 1e-30 --out {out}"));
         outcome.fails(1, &["not converged", "--tolerance"]);
     }
-    assert!(shell.read("old.html") == b"kept" && !shell.path("new.html").exists());
+    assert!(shell.read("old.html") == old && !shell.path("new.html").exists());
 }
 
 #[test]

@@ -298,3 +298,89 @@ fn what_would_be_misread_is_refused() {
     pipe("sum", "PAR1,ARROW1\n1,2\n").prints("column,sum\nPAR1,1.0\nARROW1,2.0");
     Shell::new().run("sum .").refuses(&["folder"]);
 }
+
+#[test]
+fn a_stored_number_that_becomes_zero_gets_a_note() {
+    for file in written([("x", Arc::new(Float64Array::from(vec![1e-60, 0.0, 1.0])))]) {
+        pipe("sum --as f32", file).prints("1.0").says(&["1 value too small"]);
+    }
+}
+
+#[test]
+fn a_parquet_footer_whose_row_counts_disagree_is_refused() {
+    use parquet::file::metadata::{ParquetMetaDataReader, ParquetMetaDataWriter};
+
+    let [file, ..] = written([("x", Arc::new(Float64Array::from(vec![1.0, 2.0, 4.0])))]);
+    let shell = Shell::new();
+    shell.write("whole", &file);
+    let whole = std::fs::File::open(shell.path("whole")).unwrap();
+    let footer = ParquetMetaDataReader::new().parse_and_finish(&whole).unwrap();
+    let with_rows = |rows| {
+        let group = footer.row_group(0).clone().into_builder().set_num_rows(rows).build().unwrap();
+        let footer = footer.clone().into_builder().set_row_groups(vec![group]).build();
+        // The last footer is the one that counts.
+        let mut file = file.clone();
+        ParquetMetaDataWriter::new(&mut file, &footer).finish().unwrap();
+        pipe("sum", file)
+    };
+    with_rows(3).prints("7.0");
+    for rows in [0, 2, 4] {
+        with_rows(rows).refuses(&["Parquet", "rows"]);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_dictionary_of_long_strings_is_not_expanded() {
+    use std::io::Read;
+
+    use arrow_array::{DictionaryArray, Int32Array};
+    use parquet::arrow::arrow_writer::ArrowWriterOptions;
+
+    const ROWS: i64 = 20_000;
+    let word = Arc::new(StringArray::from(vec!["word ".repeat(4_000)]));
+    let notes = DictionaryArray::new(Int32Array::from(vec![0; ROWS as usize]), word);
+    let ids: ArrayRef = Arc::new(Int64Array::from_iter_values(0..ROWS));
+    let columns = [("id", ids.clone()), ("x", ids), ("note", Arc::new(notes))];
+    let table = RecordBatch::try_from_iter(columns.clone()).unwrap();
+    // Without Arrow's own schema, the column is one of plain strings.
+    let plain = ArrowWriterOptions::new().with_skip_arrow_metadata(true);
+    let mut writer = ArrowWriter::try_new_with_options(Vec::new(), table.schema(), plain).unwrap();
+    writer.write(&table).unwrap();
+
+    for file in written(columns).into_iter().chain([writer.into_inner().unwrap()]) {
+        let shell = Shell::new();
+        shell.write("file", file);
+        let mut child = shell.command("sum file --by id --threads 2").spawn().unwrap();
+        // The table is too long for the pipe, so the command is still there when it has read all.
+        child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+        let peak = crate::support::peak_megabytes(&child);
+        assert!(child.wait_with_output().unwrap().stdout.ends_with(b"19999,x,19999.0\n"));
+        assert!(peak < 100, "{peak} MB");
+    }
+}
+
+#[test]
+fn a_dictionary_of_any_width_and_length_counts_as_its_values() {
+    use arrow_array::{BooleanArray, Decimal128Array, DictionaryArray, Int8Array, Int16Array};
+
+    // Each dictionary is longer than the rows, and has a null besides the null among the codes.
+    let codes = Int8Array::from(vec![Some(5), None, Some(0), Some(5), Some(1)]);
+    let coded =
+        |values: ArrayRef| -> ArrayRef { Arc::new(DictionaryArray::new(codes.clone(), values)) };
+    let numbers = [Some(3), None, Some(0), Some(0), Some(0), Some(20)];
+    let decimals = Decimal128Array::from_iter(numbers.map(|it| it.map(i128::from)));
+    let [_, file, stream] = written([
+        ("narrow", coded(Arc::new(Int16Array::from_iter(numbers)))),
+        ("wide", coded(Arc::new(Int64Array::from_iter(numbers.map(|it| it.map(i64::from)))))),
+        ("tenths", coded(Arc::new(decimals.with_precision_and_scale(9, 1).unwrap()))),
+        ("flag", coded(Arc::new(BooleanArray::from_iter(numbers.map(|it| it.map(|n| n > 9)))))),
+    ]);
+    for table in [file, stream] {
+        pipe("sum --skip-missing", &table).prints("column,sum\nnarrow,43\nwide,43\ntenths,4.3");
+        for (key, [high, low]) in [("flag", ["true", "false"]), ("narrow", ["20", "3"])] {
+            let expected = format!("{key},column,sum\n{high},wide,40.0\n,wide,0.0\n{low},wide,3.0");
+            pipe(&format!("sum -c wide --by {key} --skip-missing"), &table).prints(&expected);
+        }
+    }
+}

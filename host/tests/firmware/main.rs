@@ -9,6 +9,7 @@ mod emulator;
 #[expect(dead_code, reason = "the network's tests use the rest")]
 #[path = "../network/lab.rs"]
 mod lab;
+mod lan9118;
 mod meter;
 mod network;
 #[expect(dead_code, reason = "the command's other tests use the rest")]

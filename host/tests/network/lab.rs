@@ -48,7 +48,7 @@ impl Process {
 
     /// Returns once the process has printed its first line, which starts with `ready`.
     #[track_caller]
-    fn ready(mut self) -> Self {
+    pub fn ready(mut self) -> Self {
         let mut line = String::new();
         BufReader::new(self.child().stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
         assert!(line.starts_with("ready"), "{line:?}: {:#?}", self.finish());

@@ -3,6 +3,7 @@
 //! They need root, so they are ignored unless asked for: `tests/run network` runs them.
 #![cfg(target_os = "linux")]
 
+mod adapters;
 mod capture;
 mod failures;
 mod filter;

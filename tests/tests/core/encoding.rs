@@ -1,6 +1,6 @@
-//! The bytes of a state: as `docs/state.md` gives them, and what a reader refuses.
+//! The bytes of a state: as `docs/reference/state.md` gives them, and what a reader refuses.
 
-use exacta_core::exact::DecodeError;
+use exacta_core::exact::{DecodeError, Flags};
 use exacta_core::{Dot, Error, Format, FormatId, Kind, Rounding, State, Sum};
 use exacta_tests::terms::{FLOATING, finite, terms};
 use exacta_tests::{oracle, seeded};
@@ -45,7 +45,15 @@ fn matches_the_manual<F: Format>(code: [u8; 2], quantum: i64, [sum_words, dot_wo
             let integer = (value * oracle::dyadic(1, -quantum * i64::from(kind))).to_integer();
             let (_, digits) = (integer + (BigInt::from(3) << (32 * words))).to_bytes_le();
             let body = [b"EXQ\x01", &code[..], &[kind, 0b11000], &count.to_le_bytes(), &digits[..4 * words]];
-            prop_assert_eq!(bytes, sealed(&body.concat()));
+            prop_assert_eq!(&bytes, &sealed(&body.concat()));
+
+            let state = State::decode(&bytes)?;
+            prop_assert_eq!(state.words().flat_map(u32::to_le_bytes).collect::<Vec<_>>(), &digits[..4 * words]);
+            prop_assert_eq!((state.flags(), i64::from(state.quantum())), (Flags(0b11000), quantum * i64::from(kind)));
+            let rebuilt = |count, words| State::from_parts(F::ID, state.kind(), count, state.flags(), state.words().take(words));
+            prop_assert_eq!(rebuilt(count, words), Ok(state.clone()));
+            prop_assert_eq!(rebuilt(count, words - 1), Err(DecodeError::Truncated.into()));
+            prop_assert_eq!(rebuilt(0, words), Err(DecodeError::Damaged.into()));
         }
     });
 }

@@ -8,6 +8,7 @@ mod encoding;
 mod fixed_point;
 mod half_precision;
 mod laws;
+mod linear;
 mod posit;
 mod quire;
 mod residual;

@@ -1,4 +1,5 @@
-//! The device against `docs/protocol.md`: its bytes, its order of checks and its counters.
+//! The device against `docs/reference/protocol.md`: its bytes, its order of checks and its
+//! counters.
 
 use std::time::Duration;
 
@@ -73,7 +74,7 @@ impl Rig {
 /// The frames of the manual's example, whose CRCs are zlib's.
 #[test]
 fn the_manual_s_example_is_answered_byte_for_byte() {
-    let manual = include_str!("../../../docs/protocol.md");
+    let manual = include_str!("../../../docs/reference/protocol.md");
     let frame = |name| {
         let lines = manual.lines().skip_while(|line| !line.starts_with(name)).take(2);
         let digits: String = lines.flat_map(|line| line[9..].split(' ')).collect();

@@ -2,7 +2,7 @@
 //! a word at a time. Registers have the data sheet's names.
 //!
 //! The driver has met only QEMU's model. It assumes full duplex, where a real link would need it to
-//! ask the PHY, and it leaves out the pauses that the chip wants between some accesses.
+//! ask the PHY.
 
 use smoltcp::phy::{self, DeviceCapabilities};
 use smoltcp::time::Instant;
@@ -21,6 +21,7 @@ const TX_CFG: u8 = 0x70;
 const HW_CFG: u8 = 0x74;
 const RX_FIFO_INF: u8 = 0x7C;
 const TX_FIFO_INF: u8 = 0x80;
+const PMT_CTRL: u8 = 0x84;
 const RX_DROP: u8 = 0xA0;
 const MAC_CSR_CMD: u8 = 0xA4;
 const MAC_CSR_DATA: u8 = 0xA8;
@@ -34,6 +35,11 @@ const ADDRL: u32 = 3;
 const BUSY: u32 = 1 << 31;
 const MAC_CSR_READ: u32 = 1 << 30;
 const HW_CFG_RESET: u32 = 1 << 0;
+/// The chip needs this bit set, and a reset clears it. QEMU ignores it.
+const HW_CFG_MUST_BE_ONE: u32 = 1 << 20;
+/// 5 KiB of the chip's memory are for sending, which leaves `RX_FIFO_WORDS` for received data.
+const HW_CFG_TX_FIFO_SIZE: u32 = 5 << 16;
+const PMT_CTRL_READY: u32 = 1 << 0;
 const IRQ_CFG_ON_HIGH_PUSH_PULL: u32 = 1 << 8 | 1 << 4 | 1 << 0;
 const INT_RX_STATUS: u32 = 1 << 3;
 const TX_CFG_ON: u32 = 1 << 1;
@@ -50,6 +56,23 @@ const FCS_LEN: usize = 4;
 const RX_WORDS: usize = (MAX_FRAME_LEN + FCS_LEN).div_ceil(4);
 const TX_WORDS: usize = MAX_FRAME_LEN.div_ceil(4) + 2;
 const RX_FIFO_WORDS: usize = 2640;
+
+/// Reads a control or status register. These lag behind a write, or a read of a FIFO, by the time
+/// of up to seven reads. PMT_CTRL fills that time, since it may be read before the chip is ready.
+fn read_settled(registers: &mut Registers, offset: u8) -> u32 {
+    for _ in 0..7 {
+        registers.read(PMT_CTRL);
+    }
+    registers.read(offset)
+}
+
+/// Waits until the bits under the mask have this value.
+fn await_bits(registers: &mut Registers, offset: u8, mask: u32, value: u32) {
+    // A read takes at least 45 ns, so these last over a third of a second. A reset may take 100 ms.
+    const POLLS: u32 = 1 << 20;
+    let came = (0..POLLS).any(|_| read_settled(registers, offset) & mask == value);
+    defmt::assert!(came, "the LAN9118 is absent or stuck, at register {=u8:#x}", offset);
+}
 
 /// Frames that came and were not delivered.
 #[derive(Clone, Copy, Debug)]
@@ -73,11 +96,15 @@ impl Nic {
     pub const BUFFER_FRAMES: u16 = (RX_FIFO_WORDS / RX_WORDS) as u16;
 
     pub(super) fn start(mut registers: Registers) -> Self {
+        await_bits(&mut registers, PMT_CTRL, PMT_CTRL_READY, PMT_CTRL_READY);
         defmt::assert!(registers.read(BYTE_TEST) == 0x8765_4321, "no LAN9118 answers");
-        registers.write(HW_CFG, HW_CFG_RESET);
-        registers.await_clear(HW_CFG, HW_CFG_RESET);
+        let configuration = HW_CFG_MUST_BE_ONE | HW_CFG_TX_FIFO_SIZE;
+        registers.write(HW_CFG, configuration | HW_CFG_RESET);
+        await_bits(&mut registers, HW_CFG, HW_CFG_RESET, 0);
+        await_bits(&mut registers, PMT_CTRL, PMT_CTRL_READY, PMT_CTRL_READY);
+        registers.write(HW_CFG, configuration);
         // The address comes from an EEPROM.
-        registers.await_clear(E2P_CMD, BUSY);
+        await_bits(&mut registers, E2P_CMD, BUSY, 0);
 
         registers.write(INT_EN, INT_RX_STATUS);
         registers.write(IRQ_CFG, IRQ_CFG_ON_HIGH_PUSH_PULL);
@@ -92,7 +119,7 @@ impl Nic {
     pub fn address(&mut self) -> EthernetAddress {
         let [[a, b, c, d], [e, f, ..]] = [ADDRL, ADDRH].map(|register| {
             self.command_mac(MAC_CSR_READ | register);
-            self.registers.read(MAC_CSR_DATA).to_le_bytes()
+            read_settled(&mut self.registers, MAC_CSR_DATA).to_le_bytes()
         });
         EthernetAddress([a, b, c, d, e, f])
     }
@@ -100,7 +127,7 @@ impl Nic {
     /// The losses since the last call.
     pub fn take_losses(&mut self) -> Losses {
         let errors = core::mem::take(&mut self.errors);
-        Losses { errors, overflows: self.registers.read(RX_DROP) }
+        Losses { errors, overflows: read_settled(&mut self.registers, RX_DROP) }
     }
 
     /// Asks for an interrupt at the next frame. Returns false if one is waiting already.
@@ -111,15 +138,15 @@ impl Nic {
 
     fn command_mac(&mut self, command: u32) {
         self.registers.write(MAC_CSR_CMD, BUSY | command);
-        self.registers.await_clear(MAC_CSR_CMD, BUSY);
+        await_bits(&mut self.registers, MAC_CSR_CMD, BUSY, 0);
     }
 
     fn has_frame(&mut self) -> bool {
-        self.registers.read(RX_FIFO_INF) >> 16 & 0xFF != 0
+        read_settled(&mut self.registers, RX_FIFO_INF) >> 16 & 0xFF != 0
     }
 
     fn has_room(&mut self) -> bool {
-        (self.registers.read(TX_FIFO_INF) & 0xFFFF) as usize >= 4 * TX_WORDS
+        (read_settled(&mut self.registers, TX_FIFO_INF) & 0xFFFF) as usize >= 4 * TX_WORDS
     }
 
     /// Moves the next sound frame to `received`, and returns its length.

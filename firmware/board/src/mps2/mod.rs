@@ -36,7 +36,9 @@ impl Board {
     /// If it is called twice.
     pub fn take() -> Self {
         defmt::assert!(cortex_m::singleton!(: () = ()).is_some(), "the board is already taken");
-        // SAFETY: these are timer 0, timer 1 and the Ethernet controller, and this runs only once.
+        // SAFETY: these are timer 0, timer 1 and the Ethernet controller, none of which can write
+        // to memory. The assertion lets this run only once, so each of them and the storage has one
+        // owner.
         let ([counter, alarm, ethernet], storage) = unsafe {
             ([0x4000_0000, 0x4000_1000, 0x4020_0000].map(|at| Registers::at(at)), Storage::steal())
         };
@@ -53,7 +55,8 @@ impl Board {
             }
             for source in Wake::ALL {
                 NVIC::unpend(source);
-                // SAFETY: it is masked again before the critical section ends.
+                // SAFETY: no handler can run inside the critical section, and the interrupt is
+                // masked again before that ends.
                 unsafe { NVIC::unmask(source) };
             }
             cortex_m::asm::wfi();

@@ -19,9 +19,4 @@ impl Registers {
         // SAFETY: as for `read`.
         unsafe { self.0.add(usize::from(offset / 4)).write_volatile(value) }
     }
-
-    /// Waits for the peripheral to clear these bits.
-    pub fn await_clear(&mut self, offset: u8, bits: u32) {
-        while self.read(offset) & bits != 0 {}
-    }
 }

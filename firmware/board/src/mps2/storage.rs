@@ -15,7 +15,8 @@ impl Storage {
     /// Call it at most once.
     pub(super) unsafe fn steal() -> Self {
         let retained = &raw mut _retained;
-        // SAFETY: the linker puts nothing else there, and this is the only reference.
+        // SAFETY: the memory map reserves `LEN` bytes there, and any bytes are valid. The caller
+        // promises that this is the only reference.
         Self(unsafe { &mut *retained })
     }
 
@@ -33,7 +34,8 @@ impl Storage {
     /// Past the end of the storage.
     pub fn write(&mut self, offset: usize, bytes: &[u8]) {
         for (cell, &byte) in self.0[offset..][..bytes.len()].iter_mut().zip(bytes) {
-            // SAFETY: it is a reference. The write is volatile, as only the next boot reads it.
+            // SAFETY: `cell` is a mutable reference. The write is volatile, as only the next boot
+            // reads it.
             unsafe { core::ptr::write_volatile(cell, byte) };
         }
     }

@@ -1,4 +1,4 @@
-"""Sums, dot products and statistics with one rounding, at the end.
+"""Sums, statistics and matrix products with one rounding, at the end.
 
 The bits do not depend on the order of the terms, on their layout or chunks, or on the processor.
 
@@ -10,8 +10,27 @@ The bits do not depend on the order of the terms, on their layout or chunks, or 
 from . import _native, propagator
 from ._accumulator import Accumulator
 from ._native import DeviceError
+from ._products import convolve, matmul, residual, vdot
 from ._reductions import dot, mean, norm, std, sum, var
+from ._saved import Saved, load, save
 
 __version__: str = _native.VERSION
 
-__all__ = ["Accumulator", "DeviceError", "dot", "mean", "norm", "propagator", "std", "sum", "var"]
+__all__ = [
+    "Accumulator",
+    "DeviceError",
+    "Saved",
+    "convolve",
+    "dot",
+    "load",
+    "matmul",
+    "mean",
+    "norm",
+    "propagator",
+    "residual",
+    "save",
+    "std",
+    "sum",
+    "var",
+    "vdot",
+]

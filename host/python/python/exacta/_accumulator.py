@@ -1,5 +1,6 @@
 """A running total that stays exact."""
 
+import os
 import threading
 from dataclasses import replace
 from typing import Any, Literal, Self, TypeAlias
@@ -7,17 +8,16 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _native, _placement
-from ._inputs import FLOAT64, Operand, classify, is_dask, result_type
+from . import _engine, _native
+from ._inputs import FLOAT64, Terms, classify, is_dask, result_type, thread_limit
 from ._job import DType, Job, Op, Rounding
-from ._reductions import Terms, degrees
+from ._labelled import require_same_labels, unwrapped
+from ._reductions import degrees
 
 Kind: TypeAlias = Literal["sum", "dot", "moments"]
 
 # An operation whose record holds the states of each kind.
 _KEEPS: dict[Kind, Op] = {"sum": "sum", "dot": "dot", "moments": "var"}
-# Where a state has its number of terms.
-_COUNT = slice(8, 16)
 
 
 class Accumulator:
@@ -47,8 +47,9 @@ class Accumulator:
         terms = result_type(dtype, FLOAT64)
         self._kind = kind
         self._job = Job(_KEEPS[kind], terms, terms)
-        self._record = _native.accumulate(self._job, (np.empty(0, terms), None, (0,)), "cpu")
-        self._lock = threading.Lock()
+        no_terms = [np.empty(0, terms)] * (2 if kind == "dot" else 1)
+        self._record = _native.accumulate(self._job, (no_terms, (0,), "cpu", 1))
+        self._locks: dict[int, threading.Lock] = {}
 
     @property
     def dtype(self) -> DType:
@@ -63,20 +64,20 @@ class Accumulator:
     @property
     def count(self) -> int:
         """The number of terms."""
-        return int.from_bytes(self._record[_COUNT], "little")
+        return _native.count(self._job, self._record)
 
-    def add(self, a: Terms, *, on: str | None = None) -> Self:
+    def add(self, a: Terms, *, on: str | None = None, threads: int | None = None) -> Self:
         """Adds a number, or every element of an array. Each must be exact in `dtype`."""
         self._require("add", "sum", "moments")
-        return self._add([classify(a)], on)
+        return self._add([a], on, threads)
 
-    def add_products(self, a: Terms, b: Terms, *, on: str | None = None) -> Self:
+    def add_products(
+        self, a: Terms, b: Terms, *, on: str | None = None, threads: int | None = None
+    ) -> Self:
         """Adds the exact product of each pair of elements, from two arrays of one shape."""
         self._require("add_products", "dot")
-        x, y = classify(a), classify(b)
-        if x.shape != y.shape:
-            raise ValueError(f"the operands differ in shape: {x.shape} and {y.shape}")
-        return self._add([x, y], on)
+        require_same_labels(a, b)
+        return self._add([a, b], on, threads)
 
     def merge(self, other: "Accumulator") -> Self:
         """Adds every term of another accumulator of the same type and kind."""
@@ -151,21 +152,29 @@ class Accumulator:
         if self.kind not in kinds:
             raise TypeError(f"{method} needs Accumulator(kind={kinds[0]!r}), not {self.kind!r}")
 
-    def _add(self, operands: list[Operand], on: str | None) -> Self:
-        job = replace(self._job, axes=tuple(range(len(operands[0].shape))), on=on)
+    def _add(self, arguments: list[Terms], on: str | None, threads: int | None) -> Self:
+        operands = [classify(unwrapped(a)) for a in arguments]
+        x, y = operands[0], operands[-1]
+        if len(operands) == 2 and x.shape != y.shape:
+            raise ValueError(f"the operands differ in shape: {x.shape} and {y.shape}")
+        job = replace(
+            self._job, axes=tuple(range(len(x.shape))), on=on, threads=thread_limit(threads)
+        )
         if any(map(is_dask, operands)):
             from . import _dask
 
-            return self._absorb(_dask.accumulate(job, *operands).compute().tobytes())
-        return self._absorb(_placement.accumulate(job, *operands).tobytes())
+            records = _dask.compute(job, _dask.accumulate(job, *operands), arguments)
+            return self._absorb(records.tobytes())
+        return self._absorb(_engine.accumulate(job, *operands).tobytes())
 
     def _absorb(self, record: bytes) -> Self:
-        with self._lock:
+        # Each process has its own lock, since a fork copies one that is held but not its holder.
+        with self._locks.setdefault(os.getpid(), threading.Lock()):
             self._record = _native.merge(self._job, self._record + record, 2)
         return self
 
     def _finish(self, op: Op, dtype: DTypeLike | None, rounding: Rounding, ddof: int = 0) -> Any:
         job = Job(op, self.dtype, result_type(dtype, self.dtype), ddof=ddof)
-        size = job.record.itemsize
-        states = self._record[-size:] if op == "norm" else self._record[:size]
-        return job.finish(np.frombuffer(states, job.record), rounding)[0]
+        result = np.empty(1, job.result)
+        _native.finish(job, self._job, self._record, rounding, result)
+        return result[0]

@@ -1,5 +1,7 @@
 """Dask arrays. Each chunk gives exact records, which merge in a tree and are rounded once."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -7,23 +9,24 @@ import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _placement
+from . import _engine
+from ._inputs import is_dask
 from ._job import DType, Job, Records
 
 
 def reduce(job: Job, *arrays: object) -> da.Array:
-    """As `_placement.reduce`, lazily."""
+    """As `_engine.reduce`, lazily."""
     operands = _operands(arrays)
     if all(a.numblocks[axis] == 1 for a in operands for axis in job.axes):
-        return _per_chunk(job, _placement.reduce, job.result, operands)
+        return _per_chunk(job, _engine.reduce, job.result, operands)
     meta = _meta(operands[0].ndim, job.result)
     results: da.Array = accumulate(job, *operands).map_blocks(job.finish, meta=meta)
     return results
 
 
 def accumulate(job: Job, *arrays: object) -> da.Array:
-    """As `_placement.accumulate`, lazily."""
-    records = _per_chunk(job, _placement.accumulate, job.record, _operands(arrays))
+    """As `_engine.accumulate`, lazily."""
+    records = _per_chunk(job, _engine.accumulate, job.record, _operands(arrays))
     merged: da.Array = da.reduction(
         records,
         chunk=_unchanged,
@@ -35,6 +38,12 @@ def accumulate(job: Job, *arrays: object) -> da.Array:
         name="exacta-merge",
     )
     return merged
+
+
+def compute(job: Job, lazy: da.Array, arguments: Iterable[object]) -> NDArray[Any]:
+    """Unless the caller passed a Dask array, the device is this process's, one chunk at a time."""
+    local = job.on not in (None, "cpu") and not any(map(is_dask, arguments))
+    return np.asarray(lazy.compute(scheduler="sync" if local else None))
 
 
 def _operands(arrays: tuple[object, ...]) -> list[da.Array]:
@@ -51,6 +60,8 @@ def _without_empty_chunks(a: da.Array) -> da.Array:
 
 
 def _per_chunk(job: Job, function: Any, dtype: DType, operands: list[da.Array]) -> da.Array:
+    # Dask keeps the cores busy with chunks already.
+    job = replace(job, threads=job.threads or 1)
     index = tuple(range(operands[0].ndim))
     chunks: da.Array = da.blockwise(
         partial(function, job),

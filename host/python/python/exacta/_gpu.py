@@ -1,18 +1,25 @@
 """CuPy and PyTorch arrays on a GPU, borrowed where they are."""
 
 import math
+import os
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ._job import DType
+from ._labelled import is_instance
+from ._native import DeviceError
 
 # DLPack's kDLCUDA and kDLCUDAManaged.
 _CUDA_DEVICES = (2, 13)
 # DLPack's number for the stream on which the kernels run.
 _LEGACY_STREAM = 1
+
+# The process that first turned to a GPU.
+_user: int | None = None
 
 
 @dataclass(slots=True)
@@ -39,6 +46,30 @@ class Resident:
         )
         return replace(self, shape=shape, strides=strides)
 
+    def piece(self, start: int, length: int) -> "Resident":
+        """Up to `length` neighbouring elements of a packed array."""
+        length = min(length, math.prod(self.shape) - start)
+        address = self.address + start * self.dtype.itemsize
+        return Resident(self.owner, self.gpu, address, self.dtype, (length,), (1,))
+
+
+def require_unforked() -> None:
+    """CUDA does not survive a fork, and the child could wait for ever on a lock that was held."""
+    global _user
+    _user = _user or os.getpid()
+    if _user != os.getpid():
+        raise DeviceError("a GPU cannot be used after a fork; start processes with 'spawn'")
+
+
+def _on_its_gpu(a: Any) -> AbstractContextManager[object]:
+    """Makes the array's GPU the current one, whose stream and memory its library uses."""
+    scope: AbstractContextManager[object] = nullcontext()
+    if is_instance(a, "torch", "Tensor"):
+        scope = sys.modules["torch"].cuda.device(a.device)
+    elif is_instance(a, "cupy", "ndarray"):
+        scope = a.device
+    return scope
+
 
 def holds(a: object) -> bool:
     """Whether the elements are in a GPU's memory."""
@@ -49,9 +80,10 @@ def holds(a: object) -> bool:
 def borrow(a: Any) -> Resident:
     if not hasattr(a, "__dlpack__"):
         raise TypeError("a GPU's array must support DLPack; wrap it in cupy.asarray")
-    # The export makes our stream wait for the caller's current one.
-    export = a.__dlpack__(stream=_LEGACY_STREAM)
-    interface = a.__cuda_array_interface__
+    with _on_its_gpu(a):
+        # The export makes our stream wait for the caller's current one.
+        export = a.__dlpack__(stream=_LEGACY_STREAM)
+        interface = a.__cuda_array_interface__
     dtype, shape = np.dtype(interface["typestr"]), tuple(interface["shape"])
     if interface.get("mask") is not None or (hasattr(a, "is_neg") and a.is_neg()):
         raise ValueError("the array has a mask or a pending negation; pass a plain copy")
@@ -67,9 +99,10 @@ def borrow(a: Any) -> Resident:
 def complex64_like(a: object) -> Any:
     """A new array of the same library, shape and GPU."""
     for name, array_type in (("cupy", "ndarray"), ("torch", "Tensor")):
-        library: Any = sys.modules.get(name)
-        if isinstance(a, getattr(library, array_type, ())):
-            return library.empty_like(a, dtype=library.complex64)
+        if is_instance(a, name, array_type):
+            library = sys.modules[name]
+            with _on_its_gpu(a):
+                return library.empty_like(a, dtype=library.complex64)
     raise TypeError("on a GPU, the propagator takes CuPy and PyTorch arrays")
 
 

@@ -1,19 +1,27 @@
 """What an argument is, and how it becomes terms with no value changed."""
 
+import operator
 import sys
-from collections.abc import Iterator, Sequence, ValuesView
+from collections.abc import Iterable, Iterator, Sequence, ValuesView
 from collections.abc import Set as AbstractSet
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _gpu
 from ._job import DType
+from ._labelled import converted_columns, is_instance, loaded
+
+Terms: TypeAlias = ArrayLike | Iterable[Any]
 
 FLOAT64 = np.dtype(np.float64)
 _FLOATS = frozenset({float, complex, np.float16, np.float32, np.float64})
 _COLLECTIONS = (Sequence, Iterator, AbstractSet, ValuesView)
+
+
+class HugeIntegerError(ValueError, OverflowError):
+    """An integer beyond the range of float64. Programs catch it as either."""
 
 
 class Operand(Protocol):
@@ -28,6 +36,8 @@ class Operand(Protocol):
 
 def classify(a: object) -> Operand:
     """Takes any argument as an array, and leaves its elements where they are."""
+    if type(a) is list:
+        return _from_items(a)
     if type(a) in (np.ndarray, _gpu.Resident) or is_dask(a):
         return a  # type: ignore[return-value]
     if _gpu.holds(a):
@@ -36,8 +46,7 @@ def classify(a: object) -> Operand:
 
 
 def is_dask(a: object) -> bool:
-    # Nobody has a Dask array without having imported Dask, which is slow to import.
-    return isinstance(a, getattr(sys.modules.get("dask.array"), "Array", ()))
+    return is_instance(a, "dask.array", "Array")
 
 
 def on_host(a: object) -> NDArray[Any]:
@@ -48,7 +57,16 @@ def on_host(a: object) -> NDArray[Any]:
             "the array has masked elements; pass a.compressed() to leave them out, "
             "or a.filled(0) to a sum along an axis"
         )
-    return _from_items([a])[0, ...] if type(a) is int else np.asarray(a)
+    if isinstance(a, int):
+        return _from_items([a])[0, ...]
+    a = loaded(a)
+    array = np.asarray(a)
+    if array.dtype.kind in "fc" and array is not a:
+        for column in map(np.asarray, converted_columns(a)):
+            if column.size:
+                # This refuses a rounded integer, and a type such as a decimal or a date.
+                as_terms(column, array.dtype)
+    return array
 
 
 def _is_collection(a: object) -> bool:
@@ -68,9 +86,13 @@ def _item(item: Any) -> object:
     if type(item) in _FLOATS:
         return item
     if isinstance(item, int):
-        if item.bit_length() > sys.float_info.max_exp or float(item) != item:
+        try:
+            value = float(item)
+        except OverflowError:
+            raise HugeIntegerError("some values are not exact in float64: too large") from None
+        if value != item:
             raise _inexact(FLOAT64)
-        return float(item)
+        return value
     array = on_host(item)
     return as_terms(array, term_type(array.dtype))
 
@@ -127,3 +149,9 @@ def _inexact(dtype: DType) -> ValueError:
     return ValueError(
         f"some values are not exact in {dtype}; to round them first, use numpy.asarray(a, '{dtype}')"
     )
+
+
+def thread_limit(threads: int | None) -> int | None:
+    if threads is not None and operator.index(threads) < 1:
+        raise ValueError(f"threads must be at least 1, or None, not {threads}")
+    return threads and min(operator.index(threads), sys.maxsize)

@@ -35,6 +35,8 @@ class Job:
     ddof: int = 0
     #: None is where the terms are.
     on: str | None = None
+    #: None is one for small work, and every core for large.
+    threads: int | None = None
 
     @property
     def format(self) -> str:
@@ -62,8 +64,8 @@ class Job:
         merged = _native.merge(self, states.tobytes(), group)
         return np.frombuffer(merged, self.record).reshape(self.kept(records.shape))
 
-    def finish(self, records: Records, rounding: Rounding = "nearest") -> NDArray[Any]:
-        """The result of each record, rounded once."""
+    def finish(self, records: Records) -> NDArray[Any]:
+        """The result of each record, rounded once to nearest."""
         results = np.empty(records.shape, self.result)
-        _native.finish(self, records.tobytes(), rounding, parts(results))
+        _native.finish(self, self, records.tobytes(), "nearest", parts(results))
         return results

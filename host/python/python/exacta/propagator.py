@@ -4,6 +4,8 @@ The arguments broadcast, and are reduced as float64. The error is at most 1.01·
 for complex64, and 4·2^-53 for complex128.
 """
 
+import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,10 +14,15 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _gpu, _native
 from ._inputs import FLOAT64, as_terms, classify, result_type
 from ._job import DType, parts
+from ._labelled import require_same_labels
 
 __all__ = ["exp", "exp_and_inverse", "multiply"]
 
 _COMPLEX64 = np.dtype(np.complex64)
+# The most elements in one native call. Python handles signals, such as Ctrl-C, between two.
+_PIECE = 1 << 24
+# A GPU is so fast that more calls would slow it.
+_GPU_PIECE = 1 << 28
 
 
 def exp(x: ArrayLike, theta: ArrayLike, dtype: DTypeLike = np.complex64) -> Any:
@@ -27,7 +34,8 @@ def exp(x: ArrayLike, theta: ArrayLike, dtype: DTypeLike = np.complex64) -> Any:
         return _exp_on_gpu(x, theta, _complex(dtype))
     x, theta = _arguments(x, theta)
     factors = np.empty(x.shape, _complex(dtype))
-    _native.exp(parts(x), parts(theta), parts(factors))
+    for at in _pieces(x.shape):
+        _native.exp(_packed(x[at]), _packed(theta[at]), parts(factors[at]))
     return factors[()]
 
 
@@ -37,20 +45,30 @@ def exp_and_inverse(
     """exp(x + iθ) and exp(-x - iθ), from one sine and cosine."""
     x, theta = _arguments(x, theta)
     factors, inverses = (np.empty(x.shape, _complex(dtype)) for _ in range(2))
-    _native.exp_and_inverse(parts(x), parts(theta), parts(factors), parts(inverses))
+    for at in _pieces(x.shape):
+        outputs = parts(factors[at]), parts(inverses[at])
+        _native.exp_and_inverse(_packed(x[at]), _packed(theta[at]), *outputs)
     return factors[()], inverses[()]
 
 
 def multiply(x: ArrayLike, theta: ArrayLike, state: NDArray[np.complexfloating[Any, Any]]) -> None:
-    """``state *= exp(x, theta, state.dtype)``, with no array for the factors."""
+    """``state *= exp(x, theta, state.dtype)``, with no array for the factors.
+
+    The state changes wholly or not at all. For that, one of over 2^24 elements is worked on in a copy.
+    """
     if not isinstance(state, np.ndarray):
         raise TypeError("state must be a NumPy array, since it is changed in place")
     state = _on_host(state)
-    packed = np.require(state, _complex(state.dtype), ["C_CONTIGUOUS", "ALIGNED"])
+    dtype = _complex(state.dtype)
     x, theta = _arguments(x, theta, state.shape)
-    _native.multiply(parts(x), parts(theta), parts(packed))
-    if packed is not state:
-        state[...] = packed
+    if state.size <= _PIECE and state.flags.c_contiguous and state.flags.aligned:
+        _native.multiply(_packed(x), _packed(theta), parts(state))
+        return
+    product = np.empty(state.shape, dtype)
+    for at in _pieces(state.shape):
+        product[at] = state[at]
+        _native.multiply(_packed(x[at]), _packed(theta[at]), parts(product[at]))
+    state[...] = product
 
 
 def _exp_on_gpu(x: object, theta: object, dtype: DType) -> Any:
@@ -59,8 +77,11 @@ def _exp_on_gpu(x: object, theta: object, dtype: DType) -> Any:
         raise TypeError("on a GPU, the propagator gives complex64")
     if a.shape != b.shape or not (a.is_packed and b.is_packed):
         raise ValueError("on a GPU, x and theta must be C-contiguous and of one shape")
+    _gpu.require_unforked()
     factors = _gpu.complex64_like(x)
-    _native.exp_on_gpu(a, b, _gpu.borrow(factors))
+    arrays = a, b, _gpu.borrow(factors)
+    for start in range(0, math.prod(a.shape), _GPU_PIECE):
+        _native.exp_on_gpu(*(array.piece(start, _GPU_PIECE) for array in arrays))
     return factors
 
 
@@ -78,8 +99,23 @@ def _on_host(a: object) -> NDArray[Any]:
 def _arguments(
     x: ArrayLike, theta: ArrayLike, shape: tuple[int, ...] | None = None
 ) -> list[NDArray[Any]]:
-    """Both as packed float64 arrays of one shape."""
+    """Both as float64 arrays of one shape."""
+    require_same_labels(x, theta)
     arrays = [as_terms(_on_host(a), FLOAT64) for a in (x, theta)]
     if shape is None:
         shape = np.broadcast_shapes(*(a.shape for a in arrays))
-    return [np.asarray(np.broadcast_to(a, shape), order="C") for a in arrays]
+    return [np.broadcast_to(a, shape) for a in arrays]
+
+
+def _packed(a: NDArray[Any]) -> NDArray[Any]:
+    return parts(np.asarray(a, order="C"))
+
+
+def _pieces(shape: tuple[int, ...]) -> Iterator[tuple[Any, ...]]:
+    """Indices that cut a C-contiguous array into such arrays of at most `_PIECE` elements."""
+    if math.prod(shape) <= _PIECE:
+        yield (...,)
+    elif rows := _PIECE // math.prod(shape[1:]):
+        yield from ((slice(row, row + rows),) for row in range(0, shape[0], rows))
+    else:
+        yield from ((row, *rest) for row in range(shape[0]) for rest in _pieces(shape[1:]))

@@ -3,46 +3,41 @@
 use clap::Args;
 use exacta::device::check::{Finding, Report, Throughput, check};
 use exacta::link::Link;
+use exacta_engine::{Error, Place, Result, Route};
 use serde_json::{Value, json};
 
 use super::gpu;
-use crate::cli::args::RouteArgs;
 use crate::cli::output::{print, print_json};
-use crate::failure::{Failure, Result};
-use crate::placement::Place;
+use crate::cli::place_args::{PlaceArgs, advise, route_of};
 
 /// Test a device against the protocol and the CPU's arithmetic, and measure its throughput
 #[derive(Args)]
 #[command(after_help = "Example:\n  exacta device check --on model")]
 #[command(mut_arg("on", |on| {
-    on.required(true).default_value(None).help("The device: model, rtl, cuda or eth:IFACE[@MAC]")
+    on.required(true).default_value(None).help("The device: model, rtl, cuda or eth:IFACE[@MAC][/LINK]")
 }))]
 pub struct Check {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    route: RouteArgs,
+    place: PlaceArgs,
 }
 
 impl Check {
     pub fn run(self) -> Result<()> {
-        let route = self.route.route()?;
+        let place = self.place.place(&[])?;
         let mut printed = Ok(());
         let progress = |finding: &Finding| {
             if !self.json && printed.is_ok() {
                 printed = print(line(finding));
             }
         };
-        let (findings, summary, object) = if route.place == Place::Cuda {
-            gpu::examine(progress)?
-        } else {
-            let mut link = route.link()?;
-            let report = check(&mut link, &route.options(), progress)
-                .map_err(|error| route.failure(error))?;
-            let (summary, object) = (summary(&report, &link), object(&report, &link));
-            (report.findings, summary, object)
+        let examined = match &place {
+            Place::Cuda => gpu::examine(progress),
+            place => examine(route_of(place)?, progress),
         };
+        let (findings, summary, object) = examined.map_err(|error| advise(&place, error))?;
         printed?;
         self.conclude(&findings, summary, object)
     }
@@ -67,10 +62,19 @@ impl Check {
         match failed.as_slice() {
             [] => Ok(()),
             names => {
-                Err(Failure::Check(format!("the device does not conform: {}", names.join(", "))))
+                Err(Error::check(format!("the device does not conform: {}", names.join(", "))))
             }
         }
     }
+}
+
+/// The findings, and the device's name and speed as text and as JSON.
+fn examine(route: &Route, progress: impl FnMut(&Finding)) -> Result<(Vec<Finding>, String, Value)> {
+    let mut link = route.link()?;
+    let report =
+        check(&mut link, &route.options(), progress).map_err(|error| route.explain(error))?;
+    let (summary, object) = (summary(&report, &link), object(&report, &link));
+    Ok((report.findings, summary, object))
 }
 
 fn line(Finding { name, failure, .. }: &Finding) -> String {

@@ -6,18 +6,17 @@ mod probe;
 mod serve;
 
 use clap::Subcommand;
-
-use crate::failure::Result;
+use exacta_engine::Result;
 
 /// Check, find or serve offload devices
 #[derive(Subcommand)]
-pub enum Device {
+pub enum DeviceCommand {
     Check(check::Check),
     Probe(probe::Probe),
     Serve(serve::Serve),
 }
 
-impl Device {
+impl DeviceCommand {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Check(command) => command.run(),

@@ -5,12 +5,12 @@ use std::time::Duration;
 use clap::Args;
 use exacta::device::{self, Peer};
 use exacta::link::Interface;
+use exacta_engine::{Endpoint, Result, Route};
 use serde_json::{Value, json};
 
-use crate::cli::args::{LinkArgs, seconds};
+use crate::cli::args::seconds;
 use crate::cli::output::{print, print_json, print_table, tell};
-use crate::failure::Result;
-use crate::placement::Place;
+use crate::cli::place_args::LinkArgs;
 
 /// List the Ethernet interfaces, or the devices that answer on one
 #[derive(Args)]
@@ -32,8 +32,8 @@ pub struct Probe {
 impl Probe {
     pub fn run(self) -> Result<()> {
         let Some(name) = &self.interface else { return self.print(&Interface::all()?, None) };
-        let place = Place::Ethernet { interface: name.clone(), device: None };
-        let mut link = self.link.route(place, self.timeout)?.link()?;
+        let route = Route::new(Endpoint::Ethernet { interface: name.clone(), device: None });
+        let mut link = self.link.apply(route, self.timeout, &[])?.link()?;
         let peers = device::discover(&mut link, None, self.timeout)?;
         if peers.is_empty() {
             return Err(device::Error::NoAnswer { address: None, timeout: self.timeout }.into());

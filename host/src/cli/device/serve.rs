@@ -1,18 +1,14 @@
 //! `exacta device serve`.
 
-use std::io;
-use std::time::Duration;
-
 use clap::{Args, ValueEnum};
-use exacta::device::{self, Server};
-use exacta::link::{Address, Ethernet, Faults, Faulty, Link};
-use exacta_core::offload::Injector;
+use exacta::device;
+use exacta::link::{Address, Ethernet, Link};
+use exacta_engine::message::printable;
+use exacta_engine::{Endpoint, Result, Route, captured, chosen_backend};
+use exacta_offload::serve;
 
-use crate::cli::args::LinkArgs;
 use crate::cli::output::{print, tell};
-use crate::escape::printable;
-use crate::failure::Result;
-use crate::placement::{Bridge, Place, wire};
+use crate::cli::place_args::LinkArgs;
 
 /// Act as a device on an interface, until it is killed
 #[derive(Args)]
@@ -23,13 +19,13 @@ pub struct Serve {
     interface: String,
     /// Which device
     #[arg(long, value_name = "DEVICE", default_value = "model")]
-    with: Kind,
+    with: ServedDevice,
     #[command(flatten)]
     link: LinkArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Kind {
+enum ServedDevice {
     /// The software device
     Model,
     /// The FPGA design, simulated
@@ -38,50 +34,25 @@ enum Kind {
 
 impl Serve {
     pub fn run(self) -> Result<()> {
-        let design = (self.with == Kind::Rtl).then(|| Place::Rtl.simulated_link()).transpose()?;
+        let design = (self.with == ServedDevice::Rtl)
+            .then(|| Route::new(Endpoint::Rtl).link())
+            .transpose()?;
         let mut ethernet = Ethernet::listen(&self.interface, self.link.backend)?;
-        wire::choice(&ethernet, self.link.backend).inspect(|choice| tell("link", choice));
+        chosen_backend(&ethernet, self.link.backend).inspect(|choice| tell("link", choice));
         let address = design.as_ref().and_then(Link::peer).unwrap_or(ethernet.address());
         if address != ethernet.address() {
             ethernet.hear_every_address()?;
         }
         let ready = self.ready(address, &ethernet);
 
-        let mut link = wire::captured(Box::new(ethernet), self.link.pcap.as_deref())?;
-        // The device to reset is at this end of the link, so the link itself only spoils frames.
-        let mut resets = Faults::default();
-        if let Some(mut faults) = self.link.faults {
-            (resets.reset, resets.seed, faults.reset) = (faults.reset, !faults.seed, 0.0);
-            link = Box::new(Faulty::new(link, faults));
-        }
+        let wire = captured(Box::new(ethernet), self.link.capture(&[])?.as_ref())?;
         print(ready)?;
-        let failure = match design {
-            Some(design) => serve(Bridge::new(link, design), Bridge::answer, Bridge::reset, resets),
-            None => serve(Server::new(link), |it| it.answer(Duration::MAX), Server::reset, resets),
-        };
-        Err(device::Error::Link(failure).into())
+        Err(device::Error::Link(serve(wire, design, self.link.faults)).into())
     }
 
     fn ready(&self, address: Address, link: &Ethernet) -> String {
-        let with = self.with.to_possible_value().expect("no kind is hidden");
+        let with = self.with.to_possible_value().expect("no device is hidden");
         let interface = printable(&self.interface);
         format!("ready: {} at {address} on {interface}, by {link}", with.get_name())
-    }
-}
-
-/// Answers until the link fails. `answer` says how many frames came and went.
-fn serve<D>(
-    mut device: D,
-    answer: fn(&mut D) -> io::Result<usize>,
-    reset: fn(&mut D),
-    resets: Faults,
-) -> io::Error {
-    let mut injector = Injector::new(resets);
-    loop {
-        match answer(&mut device) {
-            Ok(frames) if (0..frames).any(|_| injector.fate().resets()) => reset(&mut device),
-            Ok(_) => {}
-            Err(error) => return error,
-        }
     }
 }

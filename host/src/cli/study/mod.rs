@@ -2,26 +2,26 @@
 
 mod threebody;
 
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::env;
+use std::io::Write;
+use std::path::PathBuf;
 use std::time::Duration;
-use std::{env, io};
 
 use clap::{Args, Subcommand};
+use exacta_engine::destination::Destination;
+use exacta_engine::{Result, message};
+use exacta_studies::{ProgressCallback, REPORT, Size, StudyResults, burgers, pulse};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use super::output;
-use crate::escape;
-use crate::failure::{Failure, Result};
-use crate::study::{self, Progress, Size, burgers, pulse};
 
 /// Run a numerical experiment, and write its report
 #[derive(Subcommand)]
 #[command(after_help = "Example:\n  exacta study threebody --out report.html")]
 pub enum Study {
     /// Three bodies in seven arithmetics: quality, reproducibility and cost
-    Threebody(Box<threebody::ThreeBody>),
+    Threebody(Box<threebody::ThreeBodyArgs>),
     /// A nonlinear Schrödinger solver in double, single and mixed precision
     Pulse(StudyArgs),
     /// Burgers' equation in f64, f32, f16 and bf16, against the discretization's own noise
@@ -45,49 +45,43 @@ impl Study {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Threebody(args) => args.run(),
-            Self::Pulse(args) => args.run("pulse", pulse::run),
-            Self::Burgers(args) => args.run("burgers", burgers::run),
+            Self::Pulse(args) => args.run("pulse", &[], pulse::run),
+            Self::Burgers(args) => args.run("burgers", &[], burgers::run),
         }
     }
 }
 
 impl StudyArgs {
-    fn run<R: study::Results>(
+    fn run<R: StudyResults>(
         &self,
         name: &str,
-        study: impl FnOnce(Size, Progress) -> Result<R>,
+        inputs: &[PathBuf],
+        study: impl FnOnce(Size, ProgressCallback) -> Result<R>,
     ) -> Result<()> {
-        self.with_out(try_writing)?;
+        let check = |path: &PathBuf| Destination::check(REPORT, path, Some("--out"), inputs);
+        let destination = self.out.as_ref().map(check).transpose()?;
         let (size, spinner) = (if self.quick { Size::Quick } else { Size::Full }, spinner());
         let results = study(size, &|stage| spinner.set_message(stage.to_owned()));
         spinner.finish_and_clear();
         let results = results?;
         let report = results.report();
-        self.with_out(|path| fs::write(path, report.html(&command())))?;
+        let write =
+            |to: Destination| to.draft(|file| file.write_all(report.html(&command()).as_bytes()));
+        let draft = destination.map(write).transpose()?;
         if self.json {
             let mut object = json!(results);
             (object["study"], object["findings"]) = (name.into(), report.findings().collect());
-            return output::print_json(&object);
+            output::print_json(&object)?;
+        } else {
+            output::print(report.text())?;
         }
-        output::print(report.text())?;
+        draft.map(|(draft, ())| draft.commit()).transpose()?;
         match &self.out {
-            Some(path) => output::tell("report", escape::path(path)),
+            _ if self.json => {}
+            Some(path) => output::tell("report", message::path(path)),
             None => output::tell("note", format_args!("--out {name}.html also writes the plots")),
         }
         Ok(())
-    }
-
-    fn with_out(&self, action: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
-        let Some(path) = &self.out else { return Ok(()) };
-        action(path).map_err(|error| Failure::from(error).within(&escape::path(path)))
-    }
-}
-
-/// Finds out before the wait whether a path can be written, and leaves it as it was.
-fn try_writing(path: &Path) -> io::Result<()> {
-    match File::create_new(path) {
-        Ok(_) => fs::remove_file(path),
-        Err(_) => File::options().append(true).create(true).open(path).map(drop),
     }
 }
 

@@ -4,13 +4,13 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::{Args, value_parser};
+use exacta_engine::Result;
+use exacta_studies::threebody::{self, Scenario, ThreeBodySettings};
 
 use super::StudyArgs;
-use crate::cli::args::RouteArgs;
 use crate::cli::input_args::TextArgs;
 use crate::cli::output::tell;
-use crate::failure::Result;
-use crate::study::threebody::{self, Scenario, Settings};
+use crate::cli::place_args::{PlaceArgs, advise, route_of};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,13 +23,13 @@ A column of text names them.";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub struct ThreeBody {
+pub struct ThreeBodyArgs {
     #[command(flatten)]
     study: StudyArgs,
     #[command(flatten)]
     problem: ProblemArgs,
     #[command(flatten)]
-    route: RouteArgs,
+    place: PlaceArgs,
     #[command(flatten)]
     text: TextArgs,
 }
@@ -60,12 +60,14 @@ struct ProblemArgs {
     ensemble: Option<u8>,
 }
 
-impl ThreeBody {
+impl ThreeBodyArgs {
     pub fn run(self) -> Result<()> {
-        let (args, route) = (self.problem, self.route.route()?);
+        let (inputs, args) = ([self.problem.scenario.clone()], self.problem);
+        let place = self.place.place(&inputs)?;
+        let route = (!place.is_cpu()).then(|| route_of(&place)).transpose()?;
         let (found, notes) = Scenario::find(&args.scenario, self.text.options()?)?;
         notes.iter().for_each(|note| tell("note", note));
-        let settings = Settings {
+        let settings = ThreeBodySettings {
             scenario: Scenario {
                 gravity: args.gravity.unwrap_or(found.gravity),
                 softening: args.softening.unwrap_or(found.softening),
@@ -76,8 +78,9 @@ impl ThreeBody {
             duration: args.duration,
             ensemble: args.ensemble.map(usize::from),
         };
-        self.study
-            .run("threebody", |size, progress| threebody::run(settings, &route, size, progress))
+        self.study.run("threebody", &inputs, |size, progress| {
+            threebody::run(settings, route, size, progress).map_err(|error| advise(&place, error))
+        })
     }
 }
 

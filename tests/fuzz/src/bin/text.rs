@@ -3,42 +3,13 @@
 
 #![no_main]
 
-// The reader is part of the command, which has no library to link.
-#[allow(dead_code)]
-#[path = "../../../../host/src/escape.rs"]
-mod escape;
-#[allow(dead_code)]
-#[path = "../../../../host/src/failure.rs"]
-mod failure;
-#[allow(dead_code)]
-#[path = "../../../../host/src/spelling.rs"]
-mod spelling;
-#[allow(dead_code, unused_imports)]
-#[path = "../../../../host/src/input"]
-mod input {
-    pub mod block;
-    pub mod decimal;
-    pub mod keys;
-    pub mod options;
-    pub mod pipeline;
-    pub mod select;
-    pub mod table;
-    pub mod text;
-
-    pub use self::options::*;
-}
-
 use std::io::Cursor;
 
 use arbitrary::Arbitrary;
 use exacta_core::FormatId;
-
-use crate::input::Options;
-use crate::input::block::Changes;
-use crate::input::decimal::{self, Decimal};
-use crate::input::keys::Groups;
-use crate::input::table::{Content, Role, count_read};
-use crate::input::text::{self, TextOptions, Tuning};
+use exacta_engine::decimal::{self, Decimal};
+use exacta_input::parts::{Changes, Content, Groups, Role, Tuning, count_read, open_tuned};
+use exacta_input::{InputOptions, NO_QUOTE, TextOptions};
 
 #[rustfmt::skip]
 const PIECES: &[&str] = &[
@@ -73,11 +44,12 @@ impl Case<'_> {
         text
     }
 
-    fn options(&self) -> Options {
+    fn options(&self) -> InputOptions {
         let [a, b, c, d, e, f, g, h, i, j, k, _] = self.choices;
         let thousands = pick(a, &[None, None, None, Some(','), Some('.'), Some(' ')]);
         let text = TextOptions {
             thousands,
+            quote: pick(a / 6, &[None, None, None, Some(b'"'), Some(NO_QUOTE)]),
             delimiter: pick(b, &[None, None, Some(b','), Some(b';'), Some(b' '), Some(b'\t')]),
             decimal_comma: pick(c, &[false, false, thousands != Some(',')]),
             comment: pick(d, &[None, None, Some("#")]).map(String::from),
@@ -85,23 +57,28 @@ impl Case<'_> {
             skip_rows: pick(f, &[0, 0, 1]),
             skip_footer: pick(g, &[None, None, Some(0), Some(2)]),
         };
-        Options {
+        InputOptions {
             text,
             skip_missing: pick(h, &[true, true, false]),
             missing: pick(i, &[None, None, Some("-9")]).map(String::from).into_iter().collect(),
             named: pick(j, &[None, Some("y")]).map(String::from).into_iter().collect(),
             format: Some(pick(k, &[FormatId::F64, FormatId::F64, FormatId::F32])),
-            ..Options::default()
+            ..InputOptions::default()
         }
     }
 
-    fn read(&self, text: &[u8], options: &Options, tuning: Tuning) -> Result<Reading, String> {
+    fn read(&self, text: &[u8], options: &InputOptions, tuning: Tuning) -> Result<Reading, String> {
         let reading = self.try_read(text, options, tuning).map_err(|failure| failure.to_string());
         reading.inspect_err(|message| assert!(!message.contains(char::is_control), "{message:?}"))
     }
 
-    fn try_read(&self, text: &[u8], options: &Options, tuning: Tuning) -> failure::Result<Reading> {
-        let table = text::open_tuned(Box::new(Cursor::new(text.to_vec())), options, tuning)?;
+    fn try_read(
+        &self,
+        text: &[u8],
+        options: &InputOptions,
+        tuning: Tuning,
+    ) -> exacta_engine::Result<Reading> {
+        let table = open_tuned(Box::new(Cursor::new(text.to_vec())), options, tuning)?;
         let role = |(&content, &choice)| {
             let unasked = if content == Content::Numbers { Role::Read } else { Role::Watch };
             pick(choice, &[unasked, unasked, Role::Key, Role::Skip, Role::Read])
@@ -166,7 +143,7 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
     let whole = Tuning { head_len, chunk_len: 1 << 14, fast_path: false };
     let cut = Tuning { head_len, chunk_len: 1 + usize::from(case.chunk_len), fast_path: true };
 
-    let exact = Options { decimal: true, format: Some(FormatId::F64), ..options.clone() };
+    let exact = InputOptions { decimal: true, format: Some(FormatId::F64), ..options.clone() };
     let [binary, decimals] = [&options, &exact].map(|options| {
         let reading = case.read(&text, options, whole);
         assert_eq!(reading, case.read(&text, options, cut), "{shown}");

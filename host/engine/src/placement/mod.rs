@@ -1,0 +1,107 @@
+//! The one trait for places. A placement keeps running totals, and gives back their exact states.
+
+pub mod cpu;
+#[cfg(feature = "offload")]
+mod device;
+#[cfg(feature = "cuda")]
+pub mod gpu;
+#[cfg(feature = "offload")]
+mod interruptible;
+
+use exacta_array::certified::Shortcut;
+use exacta_array::{Interrupts, Operands, PackedTerms, ResidentTerms, Workers};
+use exacta_core::certified::Formula;
+use exacta_core::{FormatId, Kind, Rounding, State};
+
+use self::cpu::Cpu;
+use crate::batch::{Batch, Feed};
+use crate::notation::Notation;
+use crate::totals::Tally;
+use crate::{Place, Result, refuse};
+
+/// Names one of a placement's totals. They are numbered from 0 as they are opened.
+pub type TotalId = usize;
+
+/// A place that is open for terms of one format.
+///
+/// The first three methods serve every operation. The others let a place do better.
+pub trait Placement: Send {
+    /// Starts a total with no terms.
+    fn open(&mut self, kind: Kind) -> Result<TotalId>;
+
+    /// The terms may be held back until a total is taken.
+    fn add(&mut self, total: TotalId, terms: PackedTerms<'_>) -> Result<()>;
+
+    /// The exact state of a total, which then starts again.
+    fn take(&mut self, total: TotalId) -> Result<State>;
+
+    /// As [`take`](Self::take), when only the rounded total is wanted.
+    fn take_rounded(&mut self, total: TotalId, to: FormatId, rounding: Rounding) -> Result<u64> {
+        Ok(self.take(total)?.round_to(to, rounding)?.value)
+    }
+
+    /// Adds terms that are in a GPU's memory already.
+    fn add_resident(&mut self, _: TotalId, _: ResidentTerms<'_>) -> Result<()> {
+        refuse!("the array is on a GPU; copy it to the host to reduce it anywhere else")
+    }
+
+    /// How many results to fill before any is taken, so that they share the wait.
+    fn results_in_flight(&self) -> usize {
+        1
+    }
+
+    /// A faster way to round results, if it has one that suits them.
+    fn shortcut<'a>(&self, _: Formula, _: &'a Operands<'a>, _: Workers) -> Option<Shortcut<'a>> {
+        None
+    }
+
+    /// Adds a batch straight to its groups' tallies, and says whether it could.
+    fn scatter(&mut self, _: &Batch<'_>, _: &[Feed], _: &mut [Tally]) -> bool {
+        false
+    }
+
+    /// What has gone over its link, if it has one.
+    fn traffic(&self) -> Option<Traffic> {
+        None
+    }
+}
+
+/// What went over a link.
+#[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
+pub struct Traffic {
+    pub backend: &'static str,
+    pub frames: u64,
+    pub retransmits: u64,
+    pub duplicates: u64,
+    pub recoveries: u64,
+    /// The bytes of the terms, each counted once.
+    pub operands: u64,
+}
+
+/// Opens a place. `gpu` is the number of the GPU that holds the operands, if one does.
+#[cfg_attr(not(all(feature = "cuda", feature = "offload")), expect(unused_variables))]
+pub fn open(
+    place: &Place,
+    terms: Notation,
+    gpu: Option<usize>,
+    interrupts: Interrupts,
+) -> Result<Box<dyn Placement>> {
+    place.permit(terms)?;
+    match place {
+        Place::Cpu => Ok(Box::new(Cpu::fastest(terms.float()?))),
+        #[cfg(feature = "cuda")]
+        Place::Cuda => gpu::open(gpu.unwrap_or(0), terms.binary()?),
+        #[cfg(not(feature = "cuda"))]
+        Place::Cuda => Err(crate::Error::placement("this build lacks the feature cuda")),
+        #[cfg(feature = "offload")]
+        Place::Device(route) => device::open(route, terms.binary()?, interrupts),
+    }
+}
+
+/// A placement to check another by. It adds in another way, since the same way twice would confirm
+/// nothing.
+pub fn verifier(place: &Place, terms: Notation) -> Result<Box<dyn Placement>> {
+    let format = terms.float()?;
+    Ok(Box::new(if place.is_cpu() { Cpu::plainest(format) } else { Cpu::fastest(format) }))
+}

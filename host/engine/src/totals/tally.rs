@@ -1,0 +1,245 @@
+//! An exact total that takes only as much room as its terms span.
+//!
+//! The core's accumulators span their format's whole range, which for the statistics of f64 takes
+//! 1.6 KB. A group of ordinary values needs a tenth of that, and a decimal has no fixed range.
+
+use exacta_core::exact::definitions::ExactTotal;
+use exacta_core::exact::{CAPACITY, Flags};
+use exacta_core::format::Value;
+use exacta_core::{Error, Format};
+use num_bigint::BigInt;
+use num_traits::{Euclid, ToPrimitive, Zero};
+
+use super::{Base, LongNumber, Magnitude};
+use crate::notation::to_f64;
+
+const NOT_ZERO: Flags = Flags::of(Value::Finite { negative: false, significand: 1, exponent: 0 });
+
+/// A count, flags, and the finite terms in bins. Its owner knows the [`Base`].
+///
+/// A bin stands for 32 bits or 9 decimal digits and is 128 bits wide, so a term lands in one bin
+/// with one addition, and carries move only when that would overflow.
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    count: u64,
+    flags: Flags,
+    /// The first bin counts units of the base's radix to this power.
+    first: i32,
+    bins: Box<[i128]>,
+}
+
+impl Tally {
+    pub fn new(base: Base, count: u64, flags: Flags, finite: LongNumber) -> Self {
+        let mut tally = Self { count, flags, ..Self::default() };
+        tally.deposit_long(base, finite);
+        tally
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    pub fn flags(&self) -> Flags {
+        self.flags
+    }
+
+    #[inline(always)]
+    pub fn add<F: Format>(&mut self, term: F) {
+        match term.to_value() {
+            Value::Finite { negative, significand: 0, .. } => self.count_zero(negative),
+            Value::Finite { negative, significand, exponent } => {
+                self.count_term(NOT_ZERO);
+                self.deposit_bits(negative, significand as u64, exponent);
+            }
+            not_finite => self.count_term(Flags::of(not_finite)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn add_product<F: Format>(&mut self, a: F, b: F) {
+        let (
+            Value::Finite { negative: s, significand: m, exponent: e },
+            Value::Finite { negative: t, significand: n, exponent: f },
+        ) = (a.to_value(), b.to_value())
+        else {
+            return self.add_infinite_product(a, b);
+        };
+        let product = u128::from(m as u64) * u128::from(n as u64);
+        if product == 0 {
+            return self.count_zero(s != t && F::ID.is_ieee());
+        }
+        self.count_term(NOT_ZERO);
+        self.deposit_bits(s != t, product as u64, e + f);
+        if size_of::<F>() > 4 {
+            self.deposit_bits(s != t, (product >> 64) as u64, e + f + 64);
+        }
+    }
+
+    /// Adds `total · 2^exponent`, which is the sum of `count` finite terms, none of them zero.
+    pub fn add_total(&mut self, count: u64, total: i128, exponent: i32) {
+        self.count += count;
+        self.flags |= NOT_ZERO;
+        let magnitude = total.unsigned_abs();
+        for (bits, exponent) in
+            [(magnitude as u64, exponent), ((magnitude >> 64) as u64, exponent + 64)]
+        {
+            if bits != 0 {
+                self.deposit_bits(total < 0, bits, exponent);
+            }
+        }
+    }
+
+    /// An infinity or a NaN, which f64 gives as any format would.
+    #[cold]
+    fn add_infinite_product<F: Format>(&mut self, a: F, b: F) {
+        self.add(to_f64(F::ID, a.to_raw()) * to_f64(F::ID, b.to_raw()));
+    }
+
+    /// Adds `coefficient · 10^exponent`.
+    #[inline(always)]
+    pub fn add_decimal(&mut self, coefficient: i128, exponent: i32) {
+        const SCALES: [i32; 9] =
+            [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+        const SPLIT: i128 = Base::Ten.radix().pow(2) as i128;
+        if coefficient == 0 {
+            return self.count_zero(false);
+        }
+        self.count_term(NOT_ZERO);
+        let (place, shift) = Base::Ten.place(exponent);
+        let scale = i128::from(SCALES[shift as usize]);
+        if coefficient.unsigned_abs() < 1 << 96 {
+            return self.deposit(Base::Ten, place, coefficient * scale);
+        }
+        let high = coefficient / SPLIT;
+        self.deposit(Base::Ten, place, (coefficient - high * SPLIT) * scale);
+        self.deposit(Base::Ten, place + 2, high * scale);
+    }
+
+    pub fn add_long_decimal(&mut self, term: LongNumber) {
+        if term.is_zero() {
+            return self.count_zero(false);
+        }
+        self.count_term(NOT_ZERO);
+        self.deposit_long(Base::Ten, term);
+    }
+
+    pub fn merge(&mut self, base: Base, other: Self) -> Result<(), Error> {
+        let count = self.count.checked_add(other.count).filter(|&count| count <= CAPACITY);
+        self.count = count.ok_or(Error::Capacity)?;
+        self.flags |= other.flags;
+        if self.bins.is_empty() {
+            (self.first, self.bins) = (other.first, other.bins);
+        } else {
+            (other.first..).zip(other.bins).for_each(|(place, bin)| self.deposit(base, place, bin));
+        }
+        Ok(())
+    }
+
+    /// The sum of the finite terms.
+    pub fn finite(&self, base: Base) -> LongNumber {
+        let horner = |high: BigInt, &bin| high * base.radix() + bin;
+        let coefficient = self.bins.iter().rev().fold(BigInt::ZERO, horner);
+        LongNumber { coefficient, exponent: self.first * base.digits() }
+    }
+
+    /// The same total, for the core's definitions of statistics.
+    pub fn total(&self, base: Base) -> ExactTotal<Magnitude> {
+        let (&Self { count, flags, .. }, finite) = (self, self.finite(base));
+        ExactTotal {
+            count,
+            flags,
+            negative: finite.is_negative(),
+            magnitude: Magnitude::of(base, finite),
+        }
+    }
+
+    /// Whether the two are one state, wherever their carries stand.
+    pub fn agrees(&self, base: Base, other: &Self) -> bool {
+        (self.count, self.flags) == (other.count, other.flags)
+            && self.finite(base).minus(base, other.finite(base)).is_zero()
+    }
+
+    #[inline(always)]
+    fn count_term(&mut self, flags: Flags) {
+        self.count += 1;
+        self.flags |= flags;
+    }
+
+    #[inline(always)]
+    fn count_zero(&mut self, negative: bool) {
+        self.count_term(Flags::of(Value::Finite { negative, significand: 0, exponent: 0 }));
+    }
+
+    #[inline(always)]
+    fn deposit_bits(&mut self, negative: bool, magnitude: u64, exponent: i32) {
+        let (place, shift) = Base::Two.place(exponent);
+        // The sign is a factor: a branch on it would be mispredicted half the time.
+        let scale = (1 - 2 * i64::from(negative)) << shift;
+        self.deposit(Base::Two, place, i128::from(magnitude) * i128::from(scale));
+    }
+
+    fn deposit_long(&mut self, base: Base, LongNumber { coefficient, exponent }: LongNumber) {
+        const STRIDE: u32 = 3;
+        let stride = u128::from(base.radix()).pow(STRIDE);
+        let (mut place, shift) = base.place(exponent);
+        let mut rest = base.scale(coefficient, shift);
+        while !rest.is_zero() {
+            if let Some(last) = rest.to_i128() {
+                return self.deposit(base, place, last);
+            }
+            let (high, low) = rest.div_rem_euclid(&stride.into());
+            self.deposit(base, place, low.to_i128().expect("it is below the stride"));
+            (rest, place) = (high, place + STRIDE as i32);
+        }
+    }
+
+    #[inline(always)]
+    fn deposit(&mut self, base: Base, place: i32, amount: i128) {
+        if let Some(bin) = self.bins.get_mut((place - self.first) as usize)
+            && let Some(sum) = bin.checked_add(amount)
+        {
+            *bin = sum;
+        } else {
+            self.widen_or_carry(base, place, amount);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn widen_or_carry(&mut self, base: Base, place: i32, amount: i128) {
+        if let Some(bin) = self.bins.get_mut((place - self.first) as usize) {
+            let radix = i128::from(base.radix());
+            let carry = *bin / radix + amount / radix;
+            *bin = *bin % radix + amount % radix;
+            return self.deposit(base, place + 1, carry);
+        }
+        if self.bins.is_empty() {
+            self.first = place;
+        }
+        let (first, end) = (self.first.min(place), self.first + self.bins.len() as i32);
+        let mut bins = vec![0; (end.max(place + 1) - first) as usize];
+        bins[(self.first - first) as usize..][..self.bins.len()].copy_from_slice(&self.bins);
+        bins[(place - first) as usize] = amount;
+        (self.first, self.bins) = (first, bins.into());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn full_bins_carry() {
+        for base in [Base::Two, Base::Ten] {
+            let mut rng = fastrand::Rng::with_seed(1);
+            let (mut tally, mut expected) = (Tally::default(), BigInt::ZERO);
+            for _ in 0..2000 {
+                let (place, amount) = (rng.u32(0..4), rng.i128(..));
+                tally.deposit(base, place as i32, amount);
+                expected += BigInt::from(base.radix()).pow(place) * amount;
+            }
+            assert!(tally.bins.len() > 4);
+            assert_eq!(tally.finite(base), LongNumber { coefficient: expected, exponent: 0 });
+        }
+    }
+}

@@ -1,0 +1,306 @@
+//! Reads the rows of a chunk into columns: the plain ones by the fast path, and the rest here.
+
+use exacta_engine::message::{counted, quoted};
+use exacta_engine::{Result, refuse};
+use memchr::memmem::Finder;
+
+use super::cell::{self, Punctuation};
+use super::dialect::{BadQuote, Dialect, NO_QUOTE, SPACES, Splitter};
+use super::evidence::Certainty;
+use super::layout;
+use super::plain::PlainRowParser;
+use super::terms::CellReader;
+use crate::block::RowBlock;
+use crate::findings::{Doubt, Footer};
+use crate::pipeline::{Chunk, ChunkDecoder};
+use crate::schema::{Role, Schema, count_read};
+use crate::select;
+use crate::table::MAX_COLUMNS;
+
+pub struct RowDecoder {
+    pub dialect: Dialect,
+    pub schema: Schema,
+    pub roles: Vec<Role>,
+    pub cells: CellReader,
+    pub certainty: Certainty,
+    /// The number of the first line of data, and how many blank lines were skipped above it.
+    pub first_line: u64,
+    pub blank_above: usize,
+    /// Finds the text of a header of numbers, which would otherwise pass for data if it came again.
+    pub numeric_header: Option<Finder<'static>>,
+    pub fast_path: bool,
+}
+
+/// A message to follow the number of a line.
+type RowResult<T> = std::result::Result<T, String>;
+
+impl ChunkDecoder for RowDecoder {
+    fn decode(&self, chunk: &mut Chunk, block: &mut RowBlock) -> Result<()> {
+        block.reset(count_read(&self.roles));
+        block.reset_keys(&self.roles);
+        let (text, is_first) = (chunk.data.bytes(), chunk.start == self.first_line);
+        let line = |at: usize| chunk.start + self.dialect.count_lines(&text[..at]);
+        let watch_marks = self.watches_marks(text, is_first);
+        if watch_marks {
+            block.findings.marks.read.resize(block.columns.len(), Default::default());
+            block.findings.marks.semicolons = self.dialect.delimiter == b';';
+        }
+        block.findings.blanks.skip(if is_first { self.blank_above } else { 0 }, 0);
+        let plain = PlainRowParser {
+            dialect: &self.dialect,
+            roles: &self.roles,
+            cells: &self.cells,
+            watch_marks,
+        };
+        let mut splitter = Splitter::new(&self.dialect);
+        // A crash can leave zeros in place of rows, and a cell that is not read would hide them.
+        let sound = memchr::memchr(0, text).unwrap_or(text.len());
+        let (mut at, mut plain_end) = (0, 0);
+        loop {
+            if plain_end <= at {
+                plain_end = self.next_header(&text[..sound], at).unwrap_or(sound);
+            }
+            if self.fast_path && at < plain_end {
+                at = plain_end - plain.rows(&text[at..plain_end], block).len();
+            }
+            if at == text.len() {
+                break;
+            }
+            match self.general_row(&text[at..], &plain, &mut splitter, block) {
+                Ok((len, doubt)) => {
+                    doubt.into_iter().for_each(|doubt| block.findings.doubt(doubt, || line(at)));
+                    at += len;
+                }
+                Err(fault) => {
+                    let row = self.dialect.rows(&text[at..]).next().unwrap_or_default();
+                    self.refuse_total(&text[at..][row], line(at))?;
+                    refuse!("line {}{fault}", line(at));
+                }
+            }
+        }
+        block.findings.blanks.skip(chunk.blank_below, block.rows);
+        block.findings.blanks.rows = block.rows as u64;
+        if chunk.last
+            && let Some(row) = self.dialect.rows_back(text).next()
+        {
+            self.refuse_total(&text[row.clone()], line(row.start))?;
+        }
+        if self.may_have_total() {
+            block.findings.footer = self.footer(text, block, &mut splitter, line);
+        }
+        Ok(())
+    }
+}
+
+impl RowDecoder {
+    /// Whether to record a chunk's decimal marks. Unless an option names the mark, those of the
+    /// first chunk are always needed, to check other files against.
+    fn watches_marks(&self, text: &[u8], is_first: bool) -> bool {
+        match self.certainty {
+            Certainty::Given => false,
+            Certainty::Proven => is_first,
+            Certainty::Assumed => self.dialect.delimiter == b';' || text.contains(&b'.'),
+        }
+    }
+
+    /// Where a line next starts with the text of a header of numbers.
+    fn next_header(&self, text: &[u8], from: usize) -> Option<usize> {
+        let header = self.numeric_header.as_ref()?;
+        // A byte-order mark is left inside when files are joined.
+        let is_edge =
+            |byte: Option<&u8>| byte.is_none_or(|it| it.is_ascii_whitespace() || *it == 0xBF);
+        let mut places = header.find_iter(text.get(from..)?).map(|offset| from + offset);
+        places
+            .find(|&at| is_edge(text[..at].last()) && is_edge(text.get(at + header.needle().len())))
+    }
+
+    /// Reads the first row of `text`, and gives its length.
+    fn general_row(
+        &self,
+        text: &[u8],
+        plain: &PlainRowParser,
+        splitter: &mut Splitter,
+        block: &mut RowBlock,
+    ) -> RowResult<(usize, Option<Doubt>)> {
+        let len = self.dialect.row_len(text).map_err(|fault| {
+            format!(": {}", describe(fault, &text[..self.dialect.line_len(text)]))
+        })?;
+        let (row, width) = (&text[..len], self.roles.len());
+        if row.contains(&0) {
+            return Err(": the row holds NUL bytes; the file is damaged, or is not text".into());
+        }
+        if self.dialect.is_comment(row) {
+            return self.check_comment(row).map(|()| (len, None));
+        }
+        let cells = splitter.split(row, MAX_COLUMNS + 1);
+        if width > 1 && cells.iter().all(|cell| cell.is_empty()) {
+            block.findings.blanks.skip(1, block.rows);
+            return Ok((len, None));
+        }
+        if cells.len() != width {
+            return Err(self.ragged(row, cells.len()));
+        }
+        let doubt = self.check_quotes(row)?.or(self.check_repeated_header(&cells)?);
+        let (mut slot, mut keys) = (0, block.keys.iter_mut());
+        for (index, (cell, &role)) in cells.into_iter().zip(&self.roles).enumerate() {
+            let fault =
+                |why| format!(", column {}: {} {why}", self.column_label(index), quoted(cell));
+            plain.record_marks(
+                cell,
+                (role == Role::Read).then_some(slot),
+                &mut block.findings.marks,
+            );
+            match role {
+                Role::Read => {
+                    let column = &mut block.columns[slot];
+                    self.cells.push(cell, column, &mut block.changes).map_err(fault)?;
+                    slot += 1;
+                }
+                Role::Key => keys.next().expect("the roles count it").push(cell),
+                Role::Watch if cell::is_quantity(cell) && !self.is_missing(cell) => {
+                    let why = "is a number in a column that had none; choose columns with -c";
+                    return Err(fault(why.into()));
+                }
+                Role::Watch | Role::Skip => {}
+            }
+        }
+        block.rows += 1;
+        Ok((len, doubt))
+    }
+
+    fn is_missing(&self, cell: &[u8]) -> bool {
+        cell::is_missing(cell) || self.cells.options.is_named_missing(cell)
+    }
+
+    /// Refuses a comment that names the columns in another order than the one above the data did.
+    fn check_comment(&self, row: &[u8]) -> RowResult<()> {
+        let Some(above) = self.schema.header.as_ref().or(self.schema.comment_names.as_ref()) else {
+            return Ok(());
+        };
+        let names = layout::uncommented(row, &self.dialect, above.len()).names();
+        let is_used = |&index: &usize| matches!(self.roles[index], Role::Read | Role::Key);
+        let mut sorted = [above.clone(), names.clone()];
+        sorted.iter_mut().for_each(|names| names.sort_unstable());
+        if sorted[0] == sorted[1] && select::moved(above, &names, (0..above.len()).filter(is_used))
+        {
+            return Err(format!(
+                ": the comment {} names the columns in another order; give each table as a file \
+                 of its own, and name the columns with -c",
+                quoted(row.trim_ascii())
+            ));
+        }
+        Ok(())
+    }
+
+    /// Looks for two stray quotes that join the rows between them into one. The sign of that is
+    /// that each line would be a valid row alone.
+    fn check_quotes(&self, row: &[u8]) -> RowResult<Option<Doubt>> {
+        if self.dialect.line_len(row) == row.len() || self.cells.options.text.quote.is_some() {
+            return Ok(None);
+        }
+        let unquoted = Dialect { quote: NO_QUOTE, ..self.dialect.clone() };
+        let mut splitter = Splitter::new(&unquoted);
+        let (mut lines, mut rows) = (0, 0);
+        for line in unquoted.rows(row).map(|it| &row[it]).filter(|it| !unquoted.is_blank(it)) {
+            let cells = splitter.split(line, self.roles.len() + 1);
+            let fits = |(cell, &role): (&&[u8], &Role)| {
+                role != Role::Read || cell::is_quantity(cell) || self.is_missing(cell)
+            };
+            lines += 1;
+            rows += usize::from(
+                cells.len() == self.roles.len() && cells.iter().zip(&self.roles).all(fits),
+            );
+        }
+        if rows >= 2 && rows == lines {
+            return Err(format!(
+                ": quotes join {rows} lines that are each a whole row; pass --quote none if quotes \
+                 are plain text, or --quote '\"' if this is one row"
+            ));
+        }
+        Ok((rows >= 2).then_some(Doubt::RowsInQuotes))
+    }
+
+    /// Refuses a row that repeats the header. If the header is all numbers the row may be data by
+    /// chance, so that is only a doubt.
+    fn check_repeated_header(&self, cells: &[&[u8]]) -> RowResult<Option<Doubt>> {
+        let Some(names) = &self.schema.header else { return Ok(None) };
+        if !cells.iter().zip(names).all(|(cell, name)| String::from_utf8_lossy(cell) == *name) {
+            return Ok(None);
+        }
+        if cells.iter().all(|cell| Punctuation::POINT.is_number(cell)) {
+            return Ok(Some(Doubt::RepeatsHeader));
+        }
+        Err(": the row repeats the header; give each table as a file of its own, or remove the row"
+            .into())
+    }
+
+    fn ragged(&self, row: &[u8], cells: usize) -> String {
+        let remedy = if row.trim_ascii_start().starts_with(b"#") {
+            "if it is a comment, pass --comment '#'"
+        } else if cells > self.roles.len() && self.dialect.delimiter == b',' {
+            "if its commas are in numbers, pass --decimal-comma or --thousands ,; else check \
+             --delimiter and --skip-rows"
+        } else if cells > self.roles.len() && self.dialect.delimiter == SPACES {
+            "if its spaces are in numbers, pass --thousands space; else check --delimiter and --skip-rows"
+        } else {
+            "the file is ragged or truncated, or needs --delimiter, --skip-rows or --skip-footer"
+        };
+        if cells > MAX_COLUMNS {
+            return format!(": the row has more than {MAX_COLUMNS} cells, which is the limit");
+        }
+        let (row, cells) = (quoted(row.trim_ascii()), counted(cells, "cell"));
+        format!(": {row} has {cells} and the first row has {}; {remedy}", self.roles.len())
+    }
+
+    fn column_label(&self, index: usize) -> String {
+        match &self.schema.header {
+            Some(names) => format!("{} ({})", index + 1, quoted(&names[index])),
+            None => (index + 1).to_string(),
+        }
+    }
+
+    /// `--skip-footer 0` says that the last row is data.
+    fn may_have_total(&self) -> bool {
+        self.cells.options.text.skip_footer != Some(0)
+    }
+
+    fn refuse_total(&self, row: &[u8], line: u64) -> Result<()> {
+        if !self.may_have_total() {
+            return Ok(());
+        }
+        Footer::refuse_labelled(&Splitter::new(&self.dialect).split(row, MAX_COLUMNS), || line)
+    }
+
+    /// Finds the chunk's last row of numbers. Every chunk does this, since any may turn out to hold
+    /// the file's last one.
+    fn footer(
+        &self,
+        text: &[u8],
+        block: &RowBlock,
+        splitter: &mut Splitter,
+        line: impl Fn(usize) -> u64,
+    ) -> Footer {
+        let format = (!self.cells.options.decimal).then_some(self.cells.format);
+        let mut footer = Footer::new(&block.columns, block.rows, format);
+        let is_row = |row: &[u8]| !self.dialect.is_blank(row) && !self.dialect.is_comment(row);
+        let mut rows = self.dialect.last_rows(text).filter(|row| is_row(&text[row.clone()]));
+        if self.roles.len() > block.columns.len()
+            && let Some(row) = footer.rows_below().and_then(|below| rows.nth(below))
+        {
+            footer.label(&splitter.split(&text[row.clone()], MAX_COLUMNS), || line(row.start));
+        }
+        footer
+    }
+}
+
+pub fn describe(fault: BadQuote, row: &[u8]) -> String {
+    let problem = match fault {
+        BadQuote::Unclosed => {
+            "opens a quote that never closes; is the file truncated, or does it need --quote none?"
+        }
+        BadQuote::Trailing => {
+            "has a stray quote, or text after a closing one; check --delimiter, or pass --quote none"
+        }
+    };
+    format!("{} {problem}", quoted(row.trim_ascii()))
+}

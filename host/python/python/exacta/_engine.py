@@ -1,0 +1,51 @@
+"""Hands a job's arrays to the engine. Results keep each reduced axis, at length 1."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _gpu, _native
+from ._inputs import Operand, as_terms, classify
+from ._job import Job, Records, parts
+
+#: The arrays, the axes to reduce, the place, and the most threads, where 0 is every core.
+Work: TypeAlias = tuple[list[NDArray[Any]] | list[_gpu.Resident], tuple[int, ...], str, int]
+
+
+def reduce(job: Job, *arrays: object) -> NDArray[Any]:
+    """The results, rounded to nearest."""
+    operands = [classify(a) for a in arrays]
+    results = np.empty(_shape(job, operands), job.result)
+    _native.reduce(job, _work(job, operands), parts(results))
+    return results
+
+
+def accumulate(job: Job, *arrays: object) -> Records:
+    """The records of the results."""
+    operands = [classify(a) for a in arrays]
+    records = _native.accumulate(job, _work(job, operands))
+    return np.frombuffer(records, job.record).reshape(_shape(job, operands))
+
+
+def _shape(job: Job, operands: list[Operand]) -> tuple[int, ...]:
+    x, y = operands[0].shape, operands[-1].shape
+    return job.kept(x if x == y else np.broadcast_shapes(x, y))
+
+
+def _work(job: Job, operands: list[Operand]) -> Work:
+    is_resident = _gpu.Resident in map(type, operands)
+    if is_resident or job.on == "cuda":
+        if job.terms.char not in "fd":
+            raise TypeError(f"a GPU reduces float32 and float64, not {job.terms}")
+        _gpu.require_unforked()
+    if is_resident:
+        if job.on not in (None, "cuda"):
+            raise ValueError(
+                f"the array is on a GPU; copy it to the host to reduce it on {job.on!r}"
+            )
+        return _gpu.require(operands, job.terms), job.axes, "cuda", 1
+    arrays = [parts(as_terms(np.asarray(a), job.terms)) for a in operands]
+    # The norm of complex numbers is that of all their parts.
+    axes = (*job.axes, arrays[0].ndim - 1) if job.op == "norm" else job.axes
+    return arrays, axes, job.on or "cpu", job.threads or 0
