@@ -1,13 +1,13 @@
 //! Reduces arrays along axes at any place, a few neighbouring results at a time.
 
 use exacta_array::{Feeder, Neighbours, Operands, Output, Piece, View, Workers};
-use exacta_core::State;
 use exacta_core::format::Floating;
+use exacta_core::{FormatId, State};
 
 use crate::message::counted;
 use crate::notation::Notation;
-use crate::placement::{self, Placement, TotalId};
-use crate::{Need, Operation, Request, Result, refuse};
+use crate::placement::{self, Goal, Placement, ShortGroups, TotalId};
+use crate::{Error, Need, Operation, Request, Result, refuse};
 
 type Visit<'a> = &'a mut dyn FnMut(usize, &[State]) -> Result<()>;
 
@@ -41,7 +41,7 @@ impl Request {
     pub fn write_results(&self, operands: &Operands<'_>, out: Output<'_>) -> Result<usize> {
         out.require_len(operands.results())?;
         self.workers(operands).share_results(operands, out, |operands, mut out, workers| {
-            let placement = self.open_for(operands, &workers)?;
+            let mut placement = self.open_for(operands, &workers)?;
             if let Some(shortcut) =
                 placement.shortcut(self.operation.formula(), operands, workers.clone())
             {
@@ -50,6 +50,10 @@ impl Request {
                     sweep.write_results(results, out)
                 };
                 return shortcut.run(self.rounding, &mut out, redo);
+            }
+            if let Some(short) = self.short_groups(&*placement, operands, out.format()) {
+                write_short(&mut *placement, short, operands, workers, &mut out)?;
+                return Ok(operands.results());
             }
             let width = width(&*placement, operands);
             let mut sweep = Sweep::new(self, placement, width, workers)?;
@@ -67,6 +71,19 @@ impl Request {
         let width = width(&*placement, operands);
         let mut sweep = Sweep::new(self, placement, width, workers)?;
         operands.neighbours(width).try_for_each(|results| sweep.visit_states(results, visit))
+    }
+
+    /// Room for the terms of results, if they are short and the place rounds many at a time.
+    fn short_groups(
+        &self,
+        placement: &dyn Placement,
+        operands: &Operands<'_>,
+        to: FormatId,
+    ) -> Option<ShortGroups> {
+        let goal = Goal { kind: self.operation.plain_kind()?, to, rounding: self.rounding };
+        let short = ShortGroups::new(placement, operands.format().id(), goal)?;
+        let terms = operands.terms().checked_div(operands.results())?;
+        (terms <= short.most_terms() && operands.gpu().is_none()).then_some(short)
     }
 
     fn workers(&self, operands: &Operands<'_>) -> Workers {
@@ -91,6 +108,33 @@ pub(crate) fn room_for<G: Floating>(results: usize) -> Result<Vec<G>> {
 /// How many results to work on at a time.
 fn width(placement: &dyn Placement, operands: &Operands<'_>) -> usize {
     placement.results_in_flight().min(operands.most_neighbours()).max(operands.best_width())
+}
+
+/// Writes every result as a short group. Results need not be neighbours to share a frame.
+fn write_short(
+    placement: &mut dyn Placement,
+    mut short: ShortGroups,
+    operands: &Operands<'_>,
+    workers: Workers,
+    out: &mut Output<'_>,
+) -> Result<()> {
+    let (mut feeder, mut indices) = (Feeder::new(workers.interrupts), Vec::new());
+    let mut runs = operands.neighbours(width(placement, operands)).peekable();
+    while let Some(results) = runs.next() {
+        let first = indices.len();
+        indices.extend(results.indices());
+        short.resize(indices.len());
+        feeder.feed::<Error>(results, &mut |result, piece| {
+            let Piece::Host(terms) = piece else { unreachable!("the arrays are on the host") };
+            short.add(first + result, terms);
+            Ok(())
+        })?;
+        if short.are_many() || runs.peek().is_none() {
+            short.round(placement, |group, _, result| out.put(indices[group], result.value))?;
+            indices.clear();
+        }
+    }
+    Ok(())
 }
 
 /// A placement's totals, which serve one run of results after another.

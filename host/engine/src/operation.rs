@@ -69,6 +69,15 @@ impl Operation {
         }
     }
 
+    /// The kind of the one state that it is the plain total of, if it is.
+    pub(crate) fn plain_kind(self) -> Option<Kind> {
+        match self {
+            Self::Sum => Some(Kind::Sum),
+            Self::Dot => Some(Kind::Dot),
+            Self::Mean | Self::Variance { .. } | Self::StdDev { .. } | Self::Norm => None,
+        }
+    }
+
     /// The core's name for it. A dot product is the sum of its products.
     pub(crate) fn statistic(self) -> Statistic {
         match self {

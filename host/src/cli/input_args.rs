@@ -20,7 +20,7 @@ pub struct InputArgs {
     pub columns: Vec<String>,
     /// One result for each value of this column, in order of first appearance; may be repeated
     #[arg(long, value_name = "COLUMN")]
-    by: Vec<String>,
+    pub by: Vec<String>,
     /// The format of the terms; decimal takes text at its exact value [default: a typed file's own,
     /// else f64]
     #[arg(long = "as", value_name = "FORMAT", value_parser = notations())]

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use clap::Args;
 use exacta_core::Rounding;
+use exacta_engine::notation::Notation;
 use exacta_engine::stream::Cost;
 use exacta_engine::{
     Contract, Error, ErrorKind, Need, Place, Reduction, Request, Result, Route, Totals,
@@ -69,7 +70,7 @@ impl ReduceArgs {
 
         let bar = Progress::follow(&mut input, files);
         let (mut totals, cost) = self
-            .reduce(reduction, &mut input, &place)
+            .reduce(reduction, &mut input, &place, to)
             .map_err(|error| self.explain_failure(&place, error))?;
         if let Some(part) = &self.part {
             totals.name_part(part)?;
@@ -103,11 +104,14 @@ impl ReduceArgs {
         reduction: Reduction,
         input: &mut Input,
         place: &Place,
+        to: Notation,
     ) -> Result<(Totals, Cost)> {
         let request = Request::new(reduction.operation()).under(self.contract).on(place.clone());
         let mut stream = request.stream_of(input.terms(), input.names().len())?;
         if self.verify {
             stream = stream.verified()?;
+        } else if self.result.save.is_none() && !self.input.by.is_empty() {
+            stream = stream.only_rounded(to, self.result.round);
         }
         while let Some(batch) = input.next_batch()? {
             stream.add(&batch)?;

@@ -16,6 +16,7 @@ mod matmul;
 mod outputs;
 mod precision;
 mod saved;
+mod short_groups;
 mod streams;
 mod studies;
 mod support;

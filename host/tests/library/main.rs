@@ -4,6 +4,7 @@ mod axes;
 mod certified;
 mod parallel;
 mod products;
+mod short_rows;
 mod streams;
 
 use exacta::{ErrorKind, Place};

@@ -7,13 +7,15 @@ mod device;
 pub mod gpu;
 #[cfg(feature = "offload")]
 mod interruptible;
+mod short;
 
 use exacta_array::certified::Shortcut;
 use exacta_array::{Interrupts, Operands, PackedTerms, ResidentTerms, Workers};
 use exacta_core::certified::Formula;
-use exacta_core::{FormatId, Kind, Rounding, State};
+use exacta_core::{FormatId, Kind, Rounded, Rounding, State};
 
 use self::cpu::Cpu;
+pub use self::short::{Goal, ShortGroups};
 use crate::batch::{Batch, Feed};
 use crate::notation::Notation;
 use crate::totals::Tally;
@@ -48,6 +50,17 @@ pub trait Placement: Send {
     /// How many results to fill before any is taken, so that they share the wait.
     fn results_in_flight(&self) -> usize {
         1
+    }
+
+    /// The most terms of a group that is worth giving to [`round_groups`](Self::round_groups), if
+    /// the place has that for this goal.
+    fn longest_short_group(&self, _: Goal) -> Option<usize> {
+        None
+    }
+
+    /// The result of each of many whole groups. The factors of a product lie side by side.
+    fn round_groups(&mut self, _: Goal, _: &[&[u8]]) -> Result<Vec<Rounded<u64>>> {
+        unreachable!("the place takes no short groups")
     }
 
     /// A faster way to round results, if it has one that suits them.

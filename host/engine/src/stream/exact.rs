@@ -3,15 +3,18 @@
 //! A placement's total spans its format's whole range, which is too much room for each of a million
 //! groups. So a slot has one only while it is getting terms, and when many do, all are emptied into
 //! the slots' tallies.
+//!
+//! If only one rounding of each total is wanted, a slot's terms may instead wait as a short group.
 
 use std::collections::HashMap;
 
+use exacta_array::PackedTerms;
 use exacta_core::Kind;
 
 use crate::Result;
 use crate::batch::{Batch, Feed};
-use crate::placement::{Placement, TotalId};
-use crate::totals::{Base, Tally};
+use crate::placement::{Goal, Placement, ShortGroups, TotalId};
+use crate::totals::{Base, FinalTotal, Tally};
 
 /// This many of the widest totals take about 70 MB.
 const MOST_ACTIVE: usize = 1 << 16;
@@ -32,19 +35,36 @@ impl ExactSlots {
         Self { placement, tallies, totals, active, spare }
     }
 
-    pub fn add(&mut self, batch: &Batch<'_>, feeds: &[Feed], slots: usize) -> Result<()> {
+    /// Terms go to `short` for as long as it has room for their slot.
+    pub fn add(
+        &mut self,
+        batch: &Batch<'_>,
+        feeds: &[Feed],
+        slots: usize,
+        mut short: Option<&mut ShortGroups>,
+    ) -> Result<()> {
         self.tallies.resize(slots, Tally::default());
         if self.placement.scatter(batch, feeds, &mut self.tallies) {
             return Ok(());
         }
         self.totals.resize(slots, None);
+        if let Some(short) = &mut short {
+            short.resize(slots);
+        }
         for feed in feeds {
             for (slot, terms) in feed.runs(batch) {
-                let total = match self.totals[slot] {
-                    Some(total) => total as TotalId,
-                    None => self.activate(slot, feed.kind, feeds.len())?,
+                let mut add = |terms: PackedTerms<'_>| {
+                    let total = match self.totals[slot] {
+                        Some(total) => total as TotalId,
+                        None => self.activate(slot, feed.kind, feeds.len())?,
+                    };
+                    self.placement.add(total, terms)
                 };
-                self.placement.add(total, terms)?;
+                match &mut short {
+                    Some(short) if short.has_room(slot, terms) => short.add(slot, terms),
+                    Some(short) => short.release(slot, &mut add).and_then(|()| add(terms))?,
+                    None => add(terms)?,
+                }
             }
         }
         Ok(())
@@ -55,6 +75,20 @@ impl ExactSlots {
         self.empty_totals()?;
         self.tallies.resize(slots, Tally::default());
         Ok(std::mem::take(&mut self.tallies))
+    }
+
+    /// The result of each slot, whether its terms are in `short` or not.
+    pub fn round(&mut self, slots: usize, short: &mut ShortGroups) -> Result<Vec<FinalTotal>> {
+        let Goal { to, rounding, .. } = short.goal;
+        let round = |tally: Tally| {
+            let result = to.round(tally.total(Base::Two).sum(rounding), rounding)?;
+            Ok(FinalTotal { count: tally.count(), result })
+        };
+        let mut totals = self.finish(slots)?.into_iter().map(round).collect::<Result<Vec<_>>>()?;
+        short.round(&mut *self.placement, |slot, count, result| {
+            totals[slot] = FinalTotal { count, result };
+        })?;
+        Ok(totals)
     }
 
     fn activate(&mut self, slot: usize, kind: Kind, feeds: usize) -> Result<TotalId> {

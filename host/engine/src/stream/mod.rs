@@ -6,13 +6,14 @@ mod rounded;
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use exacta_core::FormatId;
+use exacta_core::{FormatId, Rounding};
 
 use self::exact::ExactSlots;
 use self::rounded::RoundedSlots;
 use crate::batch::{Batch, Feed, MAX_GROUPS};
 use crate::message::{counted, list};
 use crate::notation::Notation;
+use crate::placement::{Goal, ShortGroups};
 use crate::totals::{Contents, Labels, Totals};
 use crate::{Contract, Error, Need, Place, Reduction, Request, Result, Traffic, placement, refuse};
 
@@ -50,7 +51,8 @@ pub struct Stream {
 }
 
 enum Adder {
-    Exact(ExactSlots),
+    /// It has short groups if the totals are to keep only their results.
+    Exact(ExactSlots, Option<ShortGroups>),
     Rounded(Contract, RoundedSlots),
 }
 
@@ -85,12 +87,9 @@ impl Stream {
             refuse!("{} cannot be taken of {}", reduction.name(), counted(columns, "column"));
         }
         let adder = if contract == Contract::Exact {
-            Adder::Exact(ExactSlots::new(placement::open(
-                &request.place,
-                terms,
-                None,
-                request.interrupts.clone(),
-            )?))
+            let placement =
+                placement::open(&request.place, terms, None, request.interrupts.clone())?;
+            Adder::Exact(ExactSlots::new(placement), None)
         } else {
             contract.permit_operation(request.operation)?;
             contract.permit_if(!request.place.is_cpu(), Need::Device)?;
@@ -123,6 +122,22 @@ impl Stream {
         Ok(self)
     }
 
+    /// Promises that the totals will be asked only for their sums or dot products, in this one
+    /// rounding, so that the place may keep no states. Call it before adding any terms, and never
+    /// on a stream that is to be verified.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn only_rounded(mut self, to: Notation, rounding: Rounding) -> Self {
+        assert_eq!(self.groups, 0, "the stream has terms");
+        if let Adder::Exact(exact, short) = &mut self.adder
+            && let Some(kind) = self.reduction.operation().plain_kind()
+            && let (Some(terms), Some(to)) = (self.terms.format(), to.format())
+        {
+            *short = ShortGroups::new(&*exact.placement, terms, Goal { kind, to, rounding });
+        }
+        self
+    }
+
     /// Adds the next terms.
     ///
     /// # Errors
@@ -138,11 +153,12 @@ impl Stream {
         self.groups = self.groups.max(batch.group_count);
         let (slots, start) = (self.groups * self.feeds.len(), Instant::now());
         match &mut self.adder {
-            Adder::Exact(exact) => exact.add(batch, &self.feeds, slots)?,
+            Adder::Exact(exact, short) => exact.add(batch, &self.feeds, slots, short.as_mut())?,
             Adder::Rounded(_, rounded) => rounded.add(batch, &self.feeds, slots),
         }
         self.time += start.elapsed();
-        self.verifier.as_mut().map_or(Ok(()), |verifier| verifier.add(batch, &self.feeds, slots))
+        let Some(verifier) = &mut self.verifier else { return Ok(()) };
+        verifier.add(batch, &self.feeds, slots, None)
     }
 
     /// Ends the stream. The labels name its totals, and may have more groups than got terms.
@@ -163,7 +179,11 @@ impl Stream {
         }
         let (slots, start) = (labels.groups() * self.feeds.len(), Instant::now());
         let (contents, traffic) = match &mut self.adder {
-            Adder::Exact(exact) => {
+            Adder::Exact(exact, Some(short)) => {
+                let (Goal { to, rounding, .. }, totals) = (short.goal, exact.round(slots, short)?);
+                (Contents::Final(to, rounding, totals), exact.placement.traffic())
+            }
+            Adder::Exact(exact, None) => {
                 (Contents::Exact(exact.finish(slots)?), exact.placement.traffic())
             }
             Adder::Rounded(contract, rounded) => {
@@ -182,7 +202,10 @@ impl Stream {
                     "verification failed: {place} and the CPU differ on {names}"
                 )));
             }
-        } else if !self.place.is_cpu() && !totals.is_consistent() {
+        } else if !self.place.is_cpu()
+            && self.reduction == Reduction::Stats
+            && !totals.is_consistent()
+        {
             let fault = "the device's sums and sums of squares disagree; run `exacta device check`";
             return Err(Error::placement(fault));
         }

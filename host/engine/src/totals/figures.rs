@@ -2,7 +2,7 @@
 
 use exacta_core::exact::definitions::Sample;
 use exacta_core::format::{Floating, Value};
-use exacta_core::{FormatId, Rounding};
+use exacta_core::{FormatId, Rounded, Rounding};
 
 use super::{Base, Contents, Tally, Totals};
 use crate::notation::Notation;
@@ -79,6 +79,12 @@ impl Totals {
         contract.permit_if(to != self.terms, Need::OtherFormat)?;
         contract.permit_if(rounding != Rounding::Nearest, Need::DirectedRounding)?;
         to.permit(rounding)?;
+        if let Contents::Final(format, direction, _) = self.contents
+            && ((to, rounding) != (Notation::Binary(format), direction)
+                || operations.iter().any(|operation| operation.plain_kind().is_none()))
+        {
+            refuse!("the totals were kept for another result");
+        }
         Ok(Results { totals: self, operations, to, rounding })
     }
 }
@@ -99,6 +105,11 @@ impl Results<'_> {
             Contents::Exact(tallies) => {
                 let kinds = self.totals.reduction.kinds().len();
                 self.exact(&tallies[total * kinds..][..kinds])
+            }
+            Contents::Final(to, _, totals) => {
+                let Rounded { value, exact } = totals[total].result;
+                let figure = |_| Figure { number: Number::Encoded(*to, value), exact: Some(exact) };
+                self.operations.iter().map(figure).collect()
             }
             Contents::Rounded(_, totals) => {
                 let number = || Number::Encoded(self.format(), totals[total].raw);

@@ -7,7 +7,7 @@ mod state;
 mod tally;
 
 use exacta_core::exact::definitions::Sample;
-use exacta_core::{FormatId, State};
+use exacta_core::{FormatId, Rounded, Rounding, State};
 
 pub use self::figures::{Figure, Figures, Number, Results};
 pub use self::labels::Labels;
@@ -36,7 +36,15 @@ pub struct Totals {
 pub(crate) enum Contents {
     /// For each total, a tally of each of the reduction's kinds.
     Exact(Vec<Tally>),
+    /// Exact sums or dot products that have had their one rounding, and have no states.
+    Final(FormatId, Rounding, Vec<FinalTotal>),
     Rounded(Contract, Vec<RoundedTotal>),
+}
+
+#[derive(Debug)]
+pub(crate) struct FinalTotal {
+    pub count: u64,
+    pub result: Rounded<u64>,
 }
 
 #[derive(Debug)]
@@ -78,6 +86,7 @@ impl Totals {
     fn count(&self, total: usize) -> u64 {
         match &self.contents {
             Contents::Exact(tallies) => tallies[total * self.reduction.kinds().len()].count(),
+            Contents::Final(.., totals) => totals[total].count,
             Contents::Rounded(_, totals) => totals[total].count,
         }
     }
@@ -87,6 +96,7 @@ impl Totals {
         self.contract().permit(Need::States)?;
         let tallies = match &self.contents {
             Contents::Exact(tallies) => &tallies[..],
+            Contents::Final(..) => refuse!("the totals were kept for one rounding only"),
             Contents::Rounded(..) => &[],
         };
         Ok(tallies.chunks(self.reduction.kinds().len()))
@@ -150,7 +160,7 @@ impl Totals {
 
     pub fn contract(&self) -> Contract {
         match self.contents {
-            Contents::Exact(_) => Contract::Exact,
+            Contents::Exact(_) | Contents::Final(..) => Contract::Exact,
             Contents::Rounded(contract, _) => contract,
         }
     }

@@ -92,6 +92,22 @@ impl<L: Link> Device<L> {
         self.reduce::<F, G>(Kind::Dot, &sorted, rounding)
     }
 
+    /// As [`sums`](Self::sums) or [`dots`](Self::dots), to a format that is chosen at run time. The
+    /// factors of each product lie side by side.
+    #[doc(hidden)]
+    pub fn reduce_operands<F: Format>(
+        &mut self,
+        kind: Kind,
+        reductions: &[&[F]],
+        target: Target,
+    ) -> Result<Vec<Rounded<u64>>, Error> {
+        if reductions.iter().any(|operands| !operands.len().is_multiple_of(kind.arity())) {
+            return Err(exacta_core::Error::PartialTerm.into());
+        }
+        let sorted = SortedReductions::new(reductions, |x| x.len(), |x, out| pack(x, out));
+        self.reduce_to(Batch { format: F::ID, kind, terms: 0, target }, &sorted)
+    }
+
     fn reduce<F: Format, G: Format>(
         &mut self,
         kind: Kind,
@@ -99,13 +115,19 @@ impl<L: Link> Device<L> {
         rounding: Rounding,
     ) -> Result<Vec<Rounded<G>>, Error> {
         let target = Target { format: G::ID, rounding };
-        require_format(self.peer.description.formats, F::ID)?;
-        require_format(self.peer.description.result_formats, G::ID)?;
-        target.check()?;
+        let results = self.reduce_to(Batch { format: F::ID, kind, terms: 0, target }, sorted)?;
+        Ok(results.into_iter().map(|result| result.map(G::from_raw)).collect())
+    }
 
-        let outcomes =
-            self.reduce_sorted(Batch { format: F::ID, kind, terms: 0, target }, sorted)?;
-        outcomes.into_iter().map(|outcome| Ok(outcome?.map(G::from_raw))).collect()
+    fn reduce_to(
+        &mut self,
+        batch: Batch,
+        sorted: &SortedReductions,
+    ) -> Result<Vec<Rounded<u64>>, Error> {
+        require_format(self.peer.description.formats, batch.format)?;
+        require_format(self.peer.description.result_formats, batch.target.format)?;
+        batch.target.check()?;
+        self.reduce_sorted(batch, sorted)?.into_iter().map(|outcome| Ok(outcome?)).collect()
     }
 
     pub(super) fn reduce_sorted(
