@@ -11,3 +11,6 @@ mod formats {}
 
 #[doc = include_str!("../../docs/reference/propagator.md")]
 mod propagator {}
+
+#[doc = include_str!("../../docs/reference/programs.md")]
+mod programs {}

@@ -5,10 +5,12 @@ use core::fmt;
 use super::encoding::{self, Encoded};
 use super::kernel::TermSlices;
 use super::layout::Layout;
+use super::limbs::Limbs;
 use super::tally::LimbTally;
 use super::term::EncodedTerm;
-use super::{Kernel, Kind};
+use super::{Flags, Kernel, Kind};
 use crate::error::same_length;
+use crate::format::Value;
 use crate::format::sealed::LimbArray;
 use crate::{Error, Format, Rounded, Rounding};
 
@@ -178,6 +180,17 @@ impl<F: Format> Dot<F> {
             self.reserve_for_product(a, b);
         }
         self.tally.deposit(Self::LAYOUT, EncodedTerm::Product(a.to_raw(), b.to_raw()));
+    }
+
+    /// The total that these flags and the words of this state's integer stand for, whether or not
+    /// any terms give them.
+    pub(crate) fn value_of(flags: Flags, words: &[u32], rounding: Rounding) -> Value {
+        let mut limbs = F::DotLimbs::ZERO;
+        limbs.as_mut().iter_mut().zip(words).for_each(|(limb, &word)| *limb = word.into());
+        if let Some(top) = limbs.as_mut().last_mut() {
+            *top = (*top as i32).into();
+        }
+        LimbTally::from_parts(0, flags, Limbs::new(limbs)).value(Self::LAYOUT, rounding)
     }
 
     #[cold]

@@ -18,6 +18,7 @@ pub use self::fixed::FixedId;
 pub use half::{bf16, f16};
 pub use id::FormatId;
 pub use posit::{BPosit32, Posit32};
+pub(crate) use posit::{quotient, root};
 pub use rounding::{Rounded, Rounding};
 pub use value::Value;
 

@@ -3,15 +3,13 @@
 use core::time::Duration;
 
 use super::Peer;
+use super::lanes::LaneArray;
 use super::wire::{
     self, Address, Buffer, CONTEXTS, Description, DeviceCounters, FormatSet, Frame, FrameError,
-    Header, MAX_FRAME_LEN, MAX_REDUCTIONS, MIN_FRAME_LEN, Operation, RESULT_LEN, ReducePrefix,
-    Status, Target, VERSION,
+    Header, Lanes, MAX_FRAME_LEN, MAX_REDUCTIONS, MAX_REPLY_WORDS, MIN_FRAME_LEN, Operation,
+    Prefix, RESULT_LEN, ReducePrefix, Space, Status, Target, VERSION,
 };
 use crate::{FormatId, Kind, State};
-
-/// Bits 1 to 7: hello to reduce.
-const OPERATIONS: u32 = 0xFE;
 
 /// A device's identity and abilities.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,32 +52,50 @@ struct Holder {
 
 /// The software device: frames in, replies out.
 ///
-/// Two devices are equal when their configuration, lease, contexts and counters are.
+/// Two devices are equal when their configuration, lease, contexts, lanes and counters are.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Device {
+pub struct Device<M = [u32; 0]> {
     config: DeviceConfig,
     holder: Option<Holder>,
     next: u32,
     /// A context is `None` until it is first used.
     contexts: [Option<State>; CONTEXTS],
+    lanes: LaneArray<M>,
     counters: DeviceCounters,
 }
 
 /// The length of the reply's payload, or why there is none.
-type ReplyLength = Result<usize, Status>;
+pub(super) type ReplyLength = Result<usize, Status>;
 
 impl Device {
-    /// A device just after its reset.
+    /// A device that only streams, just after its reset.
     pub fn new(config: DeviceConfig) -> Self {
+        Self::with_memory(config, [])
+    }
+}
+
+impl<M: AsMut<[u32]>> Device<M> {
+    /// A device with as many lanes as `memory` has room for, by
+    /// [`memory_words`](super::memory_words).
+    pub fn with_memory(config: DeviceConfig, memory: M) -> Self {
         // This is built in place. `[const { None }; _]` takes another 17 KB of a Cortex-M's stack.
         let contexts = Default::default();
-        Self { config, holder: None, next: 0, contexts, counters: DeviceCounters::default() }
+        let (lanes, counters) = (LaneArray::new(memory), DeviceCounters::default());
+        Self { config, holder: None, next: 0, contexts, lanes, counters }
     }
 
-    /// Forgets the lease, the contexts and the counters, as a power cycle does.
+    /// Forgets the lease, the contexts, the lanes' contents and the counters, as a power cycle does.
     pub fn reset(&mut self) {
         (self.holder, self.next, self.counters) = (None, 0, DeviceCounters::default());
         self.contexts.fill(None);
+        self.lanes.clear();
+    }
+
+    /// When the FPGA design would have answered the latest request, if that had to wait for a run.
+    /// This device answers at once, so a simulation holds the reply until then.
+    #[doc(hidden)]
+    pub const fn answered_at(&self) -> Duration {
+        self.lanes.answered_at
     }
 
     /// The counters, for a driver to add the link errors and overflows that only it sees.
@@ -91,6 +107,7 @@ impl Device {
     pub fn peer(&self, now: Duration) -> Peer {
         let mut name = [0; 16];
         name.iter_mut().zip(self.config.name.bytes()).for_each(|(to, from)| *to = from);
+        let lanes = self.lanes.describe(self.config.formats);
         let description = Description {
             formats: self.config.formats,
             result_formats: self.config.result_formats,
@@ -99,7 +116,9 @@ impl Device {
             lease_time: self.config.lease_time,
             busy: self.is_live(now),
             counters: self.counters,
-            operations: OPERATIONS,
+            lanes,
+            operations: Description::STREAM_OPERATIONS
+                | lanes.map_or(0, |_| Description::LANE_OPERATIONS),
             name,
         };
         Peer { address: self.config.address, description }
@@ -165,12 +184,18 @@ impl Device {
             Operation::READ => self.read(now, request, out),
             Operation::ROUND => self.round(now, request, out),
             Operation::REDUCE => self.reduce(request, out),
+            Operation::WRITE => self.write(now, request),
+            Operation::FETCH => self.fetch(now, request, out),
+            Operation::LOAD => self.load(now, request),
+            Operation::RUN => self.run(now, request, out),
             _ => Err(Status::OPERATION),
         }
     }
 
     fn hello(&self, now: Duration, out: &mut [u8]) -> usize {
-        put(&self.peer(now).description.encode(), out)
+        let description = self.peer(now).description;
+        let length = put(&description.encode(), out);
+        length + description.lanes.map_or(0, |lanes| put(&lanes.encode(), &mut out[length..]))
     }
 
     fn open(&mut self, now: Duration, lease: u64) -> ReplyLength {
@@ -178,6 +203,7 @@ impl Device {
             require(!self.is_live(now), Status::BUSY)?;
             (self.holder, self.next) = (Some(Holder { lease, last_heard: now }), 0);
             self.contexts.fill(None);
+            self.lanes.clear();
         }
         Ok(0)
     }
@@ -194,19 +220,16 @@ impl Device {
         let known = header.options & !Header::CLEAR == 0;
         require(whole && known && header.sequence != u32::MAX, Status::MALFORMED)?;
         let index = context_index(header)?;
-        self.require_in_order(now, header)?;
-        require(header.sequence == self.next, Status::DUPLICATE)?;
-
-        let context = &mut self.contexts[index];
-        if header.options == Header::CLEAR {
-            *context = None;
-        }
-        let state = context.get_or_insert_with(|| State::new(format, kind));
-        require((state.format(), state.kind()) == (format, kind), Status::MISMATCH)?;
-        state.add_le_bytes(payload).map_err(|_| Status::MALFORMED)?;
-        self.next += 1;
-        increment(&mut self.counters.applied);
-        Ok(0)
+        self.apply(now, header, |device| {
+            let context = &mut device.contexts[index];
+            if header.options == Header::CLEAR {
+                *context = None;
+            }
+            let state = context.get_or_insert_with(|| State::new(format, kind));
+            require((state.format(), state.kind()) == (format, kind), Status::MISMATCH)?;
+            state.add_le_bytes(payload).map_err(|_| Status::MALFORMED)?;
+            Ok(0)
+        })
     }
 
     fn read(&mut self, now: Duration, request: &Frame, out: &mut [u8]) -> ReplyLength {
@@ -247,6 +270,48 @@ impl Device {
         Ok(count * RESULT_LEN)
     }
 
+    fn write(&mut self, now: Duration, request: &Frame) -> ReplyLength {
+        self.lanes()?;
+        let (prefix, words) = split_numbered(request)?;
+        let space = Space::from_code(prefix.argument).filter(|&space| space != Space::Output);
+        let space = space.ok_or(Status::MALFORMED)?;
+        require(words.len() == usize::from(prefix.count), Status::MALFORMED)?;
+        self.apply(now, &request.header, |device| device.lanes.write(space, prefix, words))
+    }
+
+    fn fetch(&mut self, now: Duration, request: &Frame, out: &mut [u8]) -> ReplyLength {
+        self.lanes()?;
+        let (prefix, words) = split(request)?;
+        require(words.is_empty() && fits_reply(prefix), Status::MALFORMED)?;
+        let space = Space::from_code(prefix.argument).ok_or(Status::MALFORMED)?;
+        self.require_in_order(now, &request.header)?;
+        self.lanes.fetch(space, prefix, out)
+    }
+
+    fn load(&mut self, now: Duration, request: &Frame) -> ReplyLength {
+        let (lanes, code) = (self.lanes()?, request.header.format);
+        let declared = FormatId::from_code(code).is_some_and(|it| lanes.formats.contains(it));
+        require(declared, Status::FORMAT)?;
+        let (prefix, words) = split_numbered(request)?;
+        require(words.len() == 3 * usize::from(prefix.count), Status::MALFORMED)?;
+        let target = Target::parse(bytemuck::must_cast([code, prefix.argument.to_le_bytes()]));
+        let target = target.filter(|target| target.check().is_ok()).ok_or(Status::TARGET)?;
+        self.apply(now, &request.header, |device| {
+            device.lanes.load(&lanes, target, prefix.address, words)
+        })
+    }
+
+    fn run(&mut self, now: Duration, request: &Frame, out: &mut [u8]) -> ReplyLength {
+        self.lanes()?;
+        let (prefix, input) = split_numbered(request)?;
+        require(fits_reply(prefix), Status::MALFORMED)?;
+        self.apply(now, &request.header, |device| device.lanes.run(now, prefix, input, out))
+    }
+
+    fn lanes(&self) -> Result<Lanes, Status> {
+        self.lanes.describe(self.config.formats).ok_or(Status::OPERATION)
+    }
+
     fn terms(&self, header: &Header) -> Result<(FormatId, Kind), Status> {
         header.terms().filter(|terms| self.config.formats.contains(terms.0)).ok_or(Status::FORMAT)
     }
@@ -257,9 +322,10 @@ impl Device {
             .ok_or(Status::TARGET)
     }
 
+    /// The holder counts as heard for as long as its passes run.
     fn is_live(&self, now: Duration) -> bool {
-        self.holder
-            .is_some_and(|holder| now.saturating_sub(holder.last_heard) < self.config.lease_time)
+        let heard = self.holder.map(|holder| holder.last_heard.max(self.lanes.idle_at()));
+        heard.is_some_and(|heard| now.saturating_sub(heard) < self.config.lease_time)
     }
 
     /// Fails unless this lease holds the device, and otherwise renews it.
@@ -269,11 +335,25 @@ impl Device {
         Ok(())
     }
 
-    /// As [`require_holder`](Self::require_holder), and fails if an earlier accumulate is still
-    /// missing.
+    /// As [`require_holder`](Self::require_holder), and fails if an earlier number is still missing.
     fn require_in_order(&mut self, now: Duration, header: &Header) -> Result<(), Status> {
         self.require_holder(now, header.lease)?;
         require(header.sequence <= self.next, Status::GAP)
+    }
+
+    /// Lets a request take effect if its number is the next, and then uses that number up.
+    fn apply(
+        &mut self,
+        now: Duration,
+        header: &Header,
+        effect: impl FnOnce(&mut Self) -> ReplyLength,
+    ) -> ReplyLength {
+        self.require_in_order(now, header)?;
+        require(header.sequence == self.next, Status::DUPLICATE)?;
+        let length = effect(self)?;
+        self.next += 1;
+        increment(&mut self.counters.applied);
+        Ok(length)
     }
 
     fn inspect(
@@ -290,12 +370,26 @@ impl Device {
     }
 }
 
-fn require(condition: bool, otherwise: Status) -> Result<(), Status> {
+pub(super) fn require(condition: bool, otherwise: Status) -> Result<(), Status> {
     if condition { Ok(()) } else { Err(otherwise) }
 }
 
 fn require_empty(request: &Frame) -> Result<(), Status> {
     require(request.header.options == 0 && request.payload.is_empty(), Status::MALFORMED)
+}
+
+fn split<'a>(request: &Frame<'a>) -> Result<(Prefix, &'a [[u8; 4]]), Status> {
+    Prefix::split(request.payload).filter(|_| request.header.options == 0).ok_or(Status::MALFORMED)
+}
+
+/// As [`split`], for a request that uses up its number.
+fn split_numbered<'a>(request: &Frame<'a>) -> Result<(Prefix, &'a [[u8; 4]]), Status> {
+    require(request.header.sequence != u32::MAX, Status::MALFORMED)?;
+    split(request)
+}
+
+fn fits_reply(prefix: Prefix) -> bool {
+    usize::from(prefix.count) <= MAX_REPLY_WORDS
 }
 
 fn context_index(header: &Header) -> Result<usize, Status> {

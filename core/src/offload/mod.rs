@@ -38,9 +38,12 @@ mod client;
 mod device;
 mod discovery;
 mod faults;
+mod lanes;
+pub mod program;
 pub mod wire;
 
 pub use client::{Answer, Batch, Client, ClientConfig, ClientCounters, ClientError, Slot};
 pub use device::{Device, DeviceConfig};
 pub use discovery::{Discovery, Peer};
 pub use faults::{Delivery, Fate, Faults, Injector, ParseFaultsError};
+pub use lanes::memory_words;

@@ -153,7 +153,8 @@ fn a_rival_waits_until_the_holder_has_been_silent_for_the_lease_time() {
 #[test]
 fn the_first_check_that_fails_decides() {
     let rig = Rig::in_use();
-    let mut header = Header { version: 2, kind: 3, context: 16, ..request(Operation(8), RIVAL, 2) };
+    let mut header =
+        Header { version: 2, kind: 3, context: 16, ..request(Operation(12), RIVAL, 2) };
     let mut target = [5, 0, 1, 0];
     type Mend = fn(&mut Header, &mut [u8; 4]);
     let steps: [(Status, Mend); 8] = [

@@ -5,6 +5,7 @@ mod check;
 mod client;
 mod device;
 mod host;
+mod jobs;
 mod network;
 mod properties;
 mod speed;

@@ -8,6 +8,7 @@ mod text;
 
 use core::{fmt, ops};
 
+pub(crate) use arithmetic::{quotient, root};
 pub(super) use codec::Codec;
 
 use super::{Floating, Format};

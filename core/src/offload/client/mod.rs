@@ -4,9 +4,11 @@
 //! context, which its first frame clears, and is then read. Runs are cut as they are sent, so a
 //! replay under a new lease can cut them shorter, and any number of totals share the contexts.
 
-mod lease;
+mod connection;
 mod log;
+mod plan;
 mod replies;
+mod runner;
 mod timer;
 mod types;
 mod window;
@@ -15,18 +17,15 @@ use core::fmt;
 use core::time::Duration;
 
 pub use self::log::Slot;
+pub use self::runner::{Job, Runner, Step};
 pub use types::{Answer, Batch, ClientConfig, ClientCounters, ClientError};
 
-use self::lease::{Lease, LeasePhase};
+use self::connection::Connection;
 use self::log::{Log, SlotLabel};
-use self::timer::Timer;
-use self::window::{ClientRequest, DueRequest, MAX_SERIAL};
+use self::plan::Streamed;
 use super::Peer;
-use super::wire::{Buffer, FormatSet, Header, MAX_REDUCTIONS, Operation, ReducePrefix, term_len};
+use super::wire::{Buffer, FormatSet, Header, MAX_REDUCTIONS, ReducePrefix, term_len};
 use crate::{Error, FormatId, Kind};
-
-/// A close is tried only this often, since a lease that stays open only delays the next client.
-const CLOSE_TRIES: u8 = 4;
 
 /// Sends terms to one device, exactly once, whatever happens to the frames or the device.
 ///
@@ -34,22 +33,12 @@ const CLOSE_TRIES: u8 = 4;
 /// [`receive`](Self::receive). After any of those, and at the [`deadline`](Self::deadline), call
 /// [`transmit`](Self::transmit) until it has nothing to send. The [module](super) has an example.
 pub struct Client<S, E> {
-    config: ClientConfig,
-    peer: Peer,
-    entropy: E,
+    connection: Connection<Streamed, E>,
     log: Log<S>,
-    lease: Lease,
-    /// The previous lease. The device may still hold it, and would then refuse our open as busy.
-    abandoned: Option<u64>,
-    /// Whether a close of that lease has been sent ahead of the next open.
-    abandoned_closed: bool,
-    timer: Timer,
     /// The most accumulates between reads.
     interval: u64,
     /// Positions of the log below this have been acknowledged under some lease.
     high_water: u64,
-    stalled_since: Option<Duration>,
-    counters: ClientCounters,
 }
 
 impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
@@ -57,22 +46,9 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
     ///
     /// One slot works, 32 keep a 100 Mb/s wire busy, and more make reads rarer. `entropy` must
     /// never repeat itself, also across restarts: exactly-once delivery rests on fresh lease ids.
-    pub fn new(config: ClientConfig, peer: &Peer, slots: S, mut entropy: E) -> Self {
-        let log = Log::new(slots);
-        Self {
-            config,
-            peer: *peer,
-            lease: Lease::new(&peer.description, &mut entropy),
-            entropy,
-            abandoned: None,
-            abandoned_closed: false,
-            timer: Timer::default(),
-            interval: longest_interval(log.capacity()),
-            log,
-            high_water: 0,
-            stalled_since: None,
-            counters: ClientCounters::default(),
-        }
+    pub fn new(config: ClientConfig, peer: &Peer, slots: S, entropy: E) -> Self {
+        let (connection, log) = (Connection::new(config, peer, entropy), Log::new(slots));
+        Self { connection, interval: longest_interval(log.capacity()), log, high_water: 0 }
     }
 
     /// Takes packed little-endian terms for the total that the caller names `total`. Returns the
@@ -89,7 +65,7 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
         kind: Kind,
         operands: &[u8],
     ) -> Result<usize, ClientError> {
-        require_format(self.peer.description.formats, format)?;
+        require_format(self.connection.peer.description.formats, format)?;
         if !operands.len().is_multiple_of(term_len(format, kind)) {
             return Err(Error::PartialTerm.into());
         }
@@ -114,8 +90,8 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
         operands: &[u8],
     ) -> Result<usize, ClientError> {
         let Batch { format, kind, terms, target } = batch;
-        require_format(self.peer.description.formats, format)?;
-        require_format(self.peer.description.result_formats, target.format)?;
+        require_format(self.connection.peer.description.formats, format)?;
+        require_format(self.connection.peer.description.result_formats, target.format)?;
         target.check()?;
         let fitting = Batch::max_terms(format, kind).checked_div(terms).unwrap_or(0);
         let each = terms.saturating_mul(term_len(format, kind));
@@ -148,33 +124,22 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
     /// [`holds_lease`](Self::holds_lease) says no. Later terms go out under a new lease.
     pub fn close(&mut self) {
         self.log.settle(self.log.held());
-        self.lease.window.clear();
-        self.timer.stop();
-        self.timer.reset_backoff();
-        self.stalled_since = None;
-        if self.holds_lease() {
-            self.lease.phase = LeasePhase::Closing { tries_left: CLOSE_TRIES };
-            self.lease.window.push(ClientRequest::Close);
-        }
+        self.connection.close();
     }
 
     /// Whether the device may be claimed in this client's name.
     pub fn holds_lease(&self) -> bool {
-        self.lease.phase != LeasePhase::Unclaimed
+        self.connection.holds_lease()
     }
 
     /// The counters.
     pub const fn counters(&self) -> ClientCounters {
-        self.counters
+        self.connection.counters
     }
 
     /// When to call [`transmit`](Self::transmit) if no frame arrives; `None` if nothing is awaited.
     pub fn deadline(&self) -> Option<Duration> {
-        self.timer.expiry().into_iter().chain(self.give_up()).min()
-    }
-
-    fn give_up(&self) -> Option<Duration> {
-        self.stalled_since.map(|since| since.saturating_add(self.config.timeout))
+        self.connection.deadline()
     }
 
     /// The next frame to send, if there is one now.
@@ -187,89 +152,29 @@ impl<S: AsRef<[Slot]> + AsMut<[Slot]>, E: FnMut() -> u64> Client<S, E> {
         now: Duration,
         out: &'a mut Buffer,
     ) -> Result<Option<&'a [u8]>, ClientError> {
-        if self.timer.expires(now) {
-            self.retry();
-        }
-        if self.lease.window.serial >= MAX_SERIAL {
-            self.renew();
-        }
-        self.lease.plan(&self.log, self.interval);
-        self.run_timers(now)?;
-
-        let opening = matches!(self.lease.phase, LeasePhase::Opening { .. });
-        let abandoned = self.abandoned.filter(|_| opening && !self.abandoned_closed);
-        if let Some(lease) = abandoned.filter(|_| self.lease.window.has_due()) {
-            self.abandoned_closed = true;
-            self.counters.frames += 1;
-            let request = (self.entropy)() as u32;
-            return Ok(Header { lease, request, ..self.header(Operation::CLOSE) }.emit(&[], out));
-        }
-        let Some(due) = self.lease.window.take_due(now) else { return Ok(None) };
-        self.abandoned_closed = false;
-        self.counters.frames += 1;
-        self.counters.retransmits += u64::from(due.repeat);
-        Ok(self.emit(&due, out))
-    }
-
-    fn retry(&mut self) {
-        match &mut self.lease.phase {
-            LeasePhase::Closing { tries_left: ..=1 } => return self.renew(),
-            LeasePhase::Closing { tries_left } => *tries_left -= 1,
-            _ => {}
-        }
-        self.lease.window.go_back();
-    }
-
-    /// Runs the retransmission timer and the time-out while a reply is awaited. Both stop while the
-    /// client only waits for input.
-    fn run_timers(&mut self, now: Duration) -> Result<(), ClientError> {
-        if self.lease.window.is_empty() {
-            self.timer.stop();
-            self.stalled_since = None;
-            return Ok(());
-        }
-        self.timer.start(now);
-        if self.give_up().is_some_and(|give_up| give_up <= now) {
-            self.stalled_since = Some(now);
-            let busy = self.lease.phase == LeasePhase::Opening { refused: true };
-            return Err(if busy { ClientError::Busy } else { ClientError::Stalled });
-        }
-        self.stalled_since.get_or_insert(now);
-        Ok(())
-    }
-
-    /// Takes a fresh lease id, under which all that is not settled goes out again.
-    fn renew(&mut self) {
-        self.abandoned = Some(self.lease.id).filter(|_| self.holds_lease()).or(self.abandoned);
-        self.lease = Lease::new(&self.peer.description, &mut self.entropy);
-        self.timer.stop();
-    }
-
-    fn header(&self, operation: Operation) -> Header {
-        let header = Header::new(self.config.address, self.peer.address, operation);
-        Header { lease: self.lease.id, ..header }
-    }
-
-    fn emit<'a>(&self, due: &DueRequest, out: &'a mut Buffer) -> Option<&'a [u8]> {
-        let header = Header { request: due.id, ..self.header(due.request.operation()) };
-        let header_for = |position: u64| {
-            let SlotLabel { format, kind, .. } = self.log[position].label;
-            header.with_terms(format, kind)
-        };
-        match due.request {
-            ClientRequest::Open | ClientRequest::Close => header.emit(&[], out),
-            ClientRequest::Accumulate { position, sequence, context, clear } => {
-                let options = if clear { Header::CLEAR } else { 0 };
-                Header { sequence, context, options, ..header_for(position) }
-                    .emit(self.log[position].payload(), out)
+        let Self { connection, log, interval, .. } = self;
+        connection.advance(now);
+        connection.lease.fill(log, *interval, connection.peer.description.contexts);
+        connection.transmit(now, out, |request, header, out| {
+            let header_for = |position: u64| {
+                let SlotLabel { format, kind, .. } = log[position].label;
+                header.with_terms(format, kind)
+            };
+            match request {
+                Streamed::Accumulate { position, sequence, context, clear } => {
+                    let options = if clear { Header::CLEAR } else { 0 };
+                    Header { sequence, context, options, ..header_for(position) }
+                        .emit(log[position].payload(), out)
+                }
+                Streamed::Read { run, sequence } => {
+                    Header { sequence, context: run.context, ..header_for(run.start) }
+                        .emit(&[], out)
+                }
+                Streamed::Reduce { position } => {
+                    header_for(position).emit(log[position].payload(), out)
+                }
             }
-            ClientRequest::Read { run, sequence } => {
-                Header { sequence, context: run.context, ..header_for(run.start) }.emit(&[], out)
-            }
-            ClientRequest::Reduce { position } => {
-                header_for(position).emit(self.log[position].payload(), out)
-            }
-        }
+        })
     }
 }
 
@@ -284,17 +189,14 @@ fn require_format(declared: FormatSet, format: FormatId) -> Result<(), ClientErr
 
 impl<S, E> fmt::Debug for Client<S, E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Client")
-            .field("device", &self.peer.address)
-            .field("counters", &self.counters)
-            .finish_non_exhaustive()
+        self.connection.debug(f.debug_struct("Client"))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::offload::wire::{Address, Frame, MAX_FRAME_LEN};
+    use crate::offload::wire::{Address, Frame, MAX_FRAME_LEN, Operation};
     use crate::offload::{Device, DeviceConfig};
 
     #[test]
@@ -304,8 +206,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let (config, slots) = (ClientConfig::new(Address([4; 6])), [Slot::EMPTY; 8]);
         let mut client = Client::new(config, &device.peer(now), slots, move || random.u64(..));
-        client.lease.window.serial = MAX_SERIAL - 3;
-        let first = client.lease.id;
+        client.connection.lease.window.serial = window::MAX_SERIAL - 3;
+        let first = client.connection.lease.id;
         client.add(0, FormatId::F64, Kind::Sum, &[0; 8000]).unwrap();
         client.flush();
 
@@ -319,6 +221,6 @@ mod tests {
                 count += state.count();
             }
         }
-        assert_eq!((under_first, count, client.counters.recoveries), (3, 1000, 0));
+        assert_eq!((under_first, count, client.counters().recoveries), (3, 1000, 0));
     }
 }

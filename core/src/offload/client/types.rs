@@ -86,6 +86,20 @@ pub struct ClientCounters {
     pub damaged: u64,
 }
 
+impl core::ops::Add for ClientCounters {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            frames: self.frames + other.frames,
+            retransmits: self.retransmits + other.retransmits,
+            duplicates: self.duplicates + other.duplicates,
+            recoveries: self.recoveries + other.recoveries,
+            damaged: self.damaged + other.damaged,
+        }
+    }
+}
+
 /// Why a client cannot go on. It loses no term by failing, so a caller may keep trying.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -112,6 +126,12 @@ pub enum ClientError {
     /// A batch's reductions are empty or longer than a frame, or its operands end inside one.
     #[error("a batch must be whole reductions, each of which fits a frame")]
     Batch,
+    /// The device only streams.
+    #[error("the device has no lanes to run programs on")]
+    Lanes,
+    /// This step of a job, counted from 0, cannot be done.
+    #[error("step {0} of the job does not fit the device, its program or its own shape")]
+    Step(usize),
     /// The terms or the rounding are impossible on any device.
     #[error(transparent)]
     Terms(#[from] crate::Error),

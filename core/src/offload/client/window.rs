@@ -6,46 +6,17 @@
 
 use core::time::Duration;
 
-use crate::offload::wire::Operation;
+use super::connection::{Request, Work};
 
 /// The initial limit on frames in flight. Fewer leave a 100 Mb/s wire idle at a round trip of 1 ms,
 /// and more are wasted after a loss.
 const FIRST_LIMIT: usize = 12;
-/// A faster link needs more, so the limit grows by one for this many accumulates with no loss.
+/// A faster link needs more, so the limit grows by one for this many requests with no loss.
 const GROWTH_PERIOD: u32 = 64;
 const LANE_BITS: u32 = 5;
 const MAX_IN_FLIGHT: usize = 1 << LANE_BITS;
 /// A lease ends here, before its request ids wrap. Sequence numbers advance more slowly.
 pub(super) const MAX_SERIAL: u32 = 1 << (u32::BITS - LANE_BITS);
-
-/// Consecutive slots of one total, added to one context and then read.
-#[derive(Clone, Copy)]
-pub(super) struct SlotRun {
-    pub context: u8,
-    pub start: u64,
-    pub end: u64,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum ClientRequest {
-    Open,
-    Close,
-    Accumulate { position: u64, sequence: u32, context: u8, clear: bool },
-    Read { run: SlotRun, sequence: u32 },
-    Reduce { position: u64 },
-}
-
-impl ClientRequest {
-    pub const fn operation(self) -> Operation {
-        match self {
-            Self::Open => Operation::OPEN,
-            Self::Close => Operation::CLOSE,
-            Self::Accumulate { .. } => Operation::ACCUMULATE,
-            Self::Read { .. } => Operation::READ,
-            Self::Reduce { .. } => Operation::REDUCE,
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 struct Transmission {
@@ -54,8 +25,8 @@ struct Transmission {
     acknowledged: u32,
 }
 
-struct Entry {
-    request: ClientRequest,
+struct Entry<W> {
+    request: Request<W>,
     lane: u32,
     /// The first and the last transmission.
     sent: Option<[Transmission; 2]>,
@@ -63,25 +34,25 @@ struct Entry {
 }
 
 /// A request to send now.
-pub(super) struct DueRequest {
-    pub request: ClientRequest,
+pub(super) struct DueRequest<W> {
+    pub request: Request<W>,
     pub id: u32,
     pub repeat: bool,
 }
 
 /// The transmission that a reply answers.
-pub(super) struct SentRequest {
-    pub request: ClientRequest,
+pub(super) struct SentRequest<W> {
+    pub request: Request<W>,
     lane: u32,
     serial: u32,
     /// When it was sent, if that is still known.
     pub at: Option<Duration>,
-    /// The device had acknowledged at least this many accumulates by then.
+    /// The device had acknowledged at least this many sequence numbers by then.
     pub acknowledged: u32,
 }
 
-pub(super) struct SendWindow {
-    entries: heapless::Vec<Entry, MAX_IN_FLIGHT>,
+pub(super) struct SendWindow<W> {
+    entries: heapless::Vec<Entry<W>, MAX_IN_FLIGHT>,
     /// The most that the device can buffer.
     ceiling: usize,
     /// This is random, so that replies to an earlier process match nothing.
@@ -91,11 +62,11 @@ pub(super) struct SendWindow {
     went_back: u32,
     /// The sequence numbers below this are applied.
     acknowledged: u32,
-    /// Accumulates acknowledged since the last go-back.
+    /// Sequence numbers acknowledged since the last go-back.
     streak: u32,
 }
 
-impl SendWindow {
+impl<W: Work> SendWindow<W> {
     pub fn new(buffer_frames: u16, first_id: u32) -> Self {
         let ceiling = usize::from(buffer_frames).clamp(1, MAX_IN_FLIGHT);
         let entries = heapless::Vec::new();
@@ -111,9 +82,12 @@ impl SendWindow {
         self.entries.len() < limit.min(self.ceiling)
     }
 
-    pub fn is_reading(&self, context: u8) -> bool {
-        let mut requests = self.entries.iter().map(|entry| entry.request);
-        requests.any(|it| matches!(it, ClientRequest::Read { run, .. } if run.context == context))
+    /// The client's own requests that are outstanding.
+    pub fn work(&self) -> impl Iterator<Item = W> {
+        self.entries.iter().filter_map(|entry| match entry.request {
+            Request::Work(work) => Some(work),
+            Request::Open | Request::Close => None,
+        })
     }
 
     pub fn clear(&mut self) {
@@ -121,7 +95,7 @@ impl SendWindow {
     }
 
     /// Queues a request. The window must have room for it.
-    pub fn push(&mut self, request: ClientRequest) {
+    pub fn push(&mut self, request: Request<W>) {
         let lanes = self.entries.iter().fold(0u32, |lanes, entry| lanes | 1 << entry.lane);
         let entry = Entry { request, lane: lanes.trailing_ones(), sent: None, due: true };
         let pushed = self.entries.push(entry);
@@ -133,7 +107,7 @@ impl SendWindow {
     }
 
     /// Gives the oldest request that is due a fresh id.
-    pub fn take_due(&mut self, now: Duration) -> Option<DueRequest> {
+    pub fn take_due(&mut self, now: Duration) -> Option<DueRequest<W>> {
         let entry = self.entries.iter_mut().find(|entry| entry.due)?;
         let last = Transmission { serial: self.serial, at: now, acknowledged: self.acknowledged };
         let earlier = entry.sent.replace([entry.sent.map_or(last, |[first, _]| first), last]);
@@ -143,7 +117,7 @@ impl SendWindow {
         Some(DueRequest { request: entry.request, id, repeat: earlier.is_some() })
     }
 
-    pub fn find(&self, id: u32) -> Option<SentRequest> {
+    pub fn find(&self, id: u32) -> Option<SentRequest<W>> {
         let offset = id.wrapping_sub(self.first_id);
         let (serial, lane) = (offset >> LANE_BITS, offset % (1 << LANE_BITS));
         let entry = self.entries.iter().find(|entry| entry.lane == lane)?;
@@ -158,41 +132,42 @@ impl SendWindow {
         })
     }
 
-    pub fn retire(&mut self, sent: &SentRequest) {
+    pub fn retire(&mut self, sent: &SentRequest<W>) {
         self.entries.retain(|entry| entry.lane != sent.lane);
     }
 
-    /// Retires the accumulates below `next`, and returns the position of the last.
-    pub fn acknowledge(&mut self, next: u32) -> Option<u64> {
+    /// Notes that the sequence numbers below `next` are applied.
+    pub fn acknowledge(&mut self, next: u32) {
         self.streak += next.saturating_sub(self.acknowledged);
         self.acknowledged = self.acknowledged.max(next);
-        let mut last = None;
-        self.entries.retain(|entry| match entry.request {
-            ClientRequest::Accumulate { position, sequence, .. } if sequence < next => {
-                last = Some(position);
-                false
-            }
-            _ => true,
-        });
-        last
     }
 
-    /// Marks the reads and reduces that were sent before `by` to be sent again. Losing one leaves
-    /// no gap in the sequence numbers, so it shows only when a later request is answered first.
-    pub fn repeat_overtaken(&mut self, by: &SentRequest) {
+    /// Replaces or retires each of the client's own requests. One that becomes another operation
+    /// is due.
+    pub fn revise(&mut self, mut revised: impl FnMut(W) -> Option<W>) {
+        self.entries.retain_mut(|entry| {
+            let Request::Work(work) = &mut entry.request else { return true };
+            let Some(new) = revised(*work) else { return false };
+            entry.due |= new.operation() != work.operation();
+            *work = new;
+            true
+        });
+    }
+
+    /// Marks the requests that change nothing, and were sent before `by`, to be sent again. Losing
+    /// one leaves no gap in the sequence numbers, so it shows only when a later request is answered
+    /// first.
+    pub fn repeat_overtaken(&mut self, by: &SentRequest<W>) {
         for entry in &mut self.entries {
+            let Request::Work(work) = entry.request else { continue };
             let overtaken = entry.sent.is_some_and(|[_, last]| last.serial < by.serial);
-            entry.due |= overtaken
-                && match entry.request {
-                    ClientRequest::Read { sequence, .. } => sequence <= self.acknowledged,
-                    request => matches!(request, ClientRequest::Reduce { .. }),
-                };
+            entry.due |= overtaken && work.reads_after().is_some_and(|it| it <= self.acknowledged);
         }
     }
 
     /// Goes back once for each loss. The device refuses every frame after a lost one, so refusals
     /// of frames sent before the last go-back are ignored.
-    pub fn go_back_after(&mut self, refused: &SentRequest) {
+    pub fn go_back_after(&mut self, refused: &SentRequest<W>) {
         if refused.serial >= self.went_back {
             self.go_back();
         }

@@ -51,6 +51,14 @@ codes! {
         ROUND = 6 "round",
         /// Many short reductions, each rounded.
         REDUCE = 7 "reduce",
+        /// Puts words in the lanes' memories or totals.
+        WRITE = 8 "write",
+        /// Words of the lanes' memories, totals or output.
+        FETCH = 9 "fetch",
+        /// Checks a program, and keeps it.
+        LOAD = 10 "load",
+        /// Queues inputs, runs passes of the program, and fetches outputs.
+        RUN = 11 "run",
     }
 }
 
@@ -94,5 +102,9 @@ codes! {
         TARGET = 9 "target",
         /// The context holds another format or kind.
         MISMATCH = 10 "mismatch",
+        /// The program breaks a rule, none is loaded, or the run may take too long.
+        PROGRAM = 11 "program",
+        /// An address is past a memory, or a queue lacks the words or the room.
+        RANGE = 12 "range",
     }
 }

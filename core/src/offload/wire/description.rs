@@ -61,9 +61,9 @@ impl defmt::Format for FormatSet {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct DeviceCounters {
-    /// Accumulates applied.
+    /// Accumulates, writes, loads and runs applied.
     pub applied: u32,
-    /// Accumulates acknowledged again and not applied.
+    /// Those acknowledged again and not applied.
     pub duplicates: u32,
     /// Requests refused.
     pub refused: u32,
@@ -73,6 +73,54 @@ pub struct DeviceCounters {
     pub link_errors: u32,
     /// Frames lost for lack of buffer space.
     pub overflows: u32,
+}
+
+/// The sizes of a device's lanes, which run [programs](crate::offload::program).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Lanes {
+    /// The formats that they compute in.
+    pub formats: FormatSet,
+    /// How many there are.
+    pub count: usize,
+    /// The values in each one's memory.
+    pub memory: usize,
+    /// The exact totals that each keeps.
+    pub totals: usize,
+    /// The most instructions in a program.
+    pub instructions: usize,
+    /// The values that can wait in the input queue.
+    pub input: usize,
+    /// The latest outputs that can be fetched.
+    pub output: usize,
+}
+
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct RawLanes {
+    formats: [u8; 4],
+    sizes: [[u8; 2]; 6],
+}
+
+impl Lanes {
+    fn parse(bytes: &[u8]) -> Option<Self> {
+        let raw: RawLanes = bytemuck::must_cast(*bytes.first_chunk::<{ size_of::<RawLanes>() }>()?);
+        let sizes = raw.sizes.map(|size| usize::from(u16::from_le_bytes(size)));
+        let [count, memory, totals, instructions, input, output] = sizes;
+        let formats = FormatSet(u32::from_le_bytes(raw.formats));
+        let lanes = Self { formats, count, memory, totals, instructions, input, output };
+        (!sizes.contains(&0)).then_some(lanes)
+    }
+
+    pub(crate) fn encode(&self) -> [u8; size_of::<RawLanes>()] {
+        let Self { formats, count, memory, totals, instructions, input, output } = *self;
+        let sizes = [count, memory, totals, instructions, input, output];
+        bytemuck::must_cast(RawLanes {
+            formats: formats.0.to_le_bytes(),
+            sizes: sizes.map(|size| (size as u16).to_le_bytes()),
+        })
+    }
 }
 
 /// What a device says of itself.
@@ -93,6 +141,8 @@ pub struct Description {
     pub busy: bool,
     /// Its counters.
     pub counters: DeviceCounters,
+    /// Its lanes, unless it only streams.
+    pub lanes: Option<Lanes>,
     pub(crate) operations: u32,
     pub(crate) name: [u8; 16],
 }
@@ -113,6 +163,11 @@ struct RawDescription {
 const LEN: usize = size_of::<RawDescription>();
 
 impl Description {
+    /// Bits 1 to 7: hello to reduce.
+    pub(crate) const STREAM_OPERATIONS: u32 = 0xFE;
+    /// Bits 8 to 11: write to run.
+    pub(crate) const LANE_OPERATIONS: u32 = 0xF00;
+
     /// Whether the device has an operation.
     pub const fn supports(&self, operation: Operation) -> bool {
         self.operations.unbounded_shr(operation.0 as u32) & 1 == 1
@@ -130,6 +185,8 @@ impl Description {
         let [formats, result_formats] = raw.formats.map(u32::from_le_bytes).map(FormatSet);
         let [applied, duplicates, refused, damaged, link_errors, overflows] =
             raw.counters.map(u32::from_le_bytes);
+        let operations = u32::from_le_bytes(raw.operations);
+        let has_lanes = operations & Self::LANE_OPERATIONS == Self::LANE_OPERATIONS;
         Some(Self {
             formats,
             result_formats,
@@ -145,11 +202,13 @@ impl Description {
                 link_errors,
                 overflows,
             },
-            operations: u32::from_le_bytes(raw.operations),
+            lanes: Lanes::parse(&payload[LEN..]).filter(|_| has_lanes),
+            operations,
             name: raw.name,
         })
     }
 
+    /// Everything before the lanes' sizes.
     pub(crate) fn encode(&self) -> [u8; LEN] {
         let DeviceCounters { applied, duplicates, refused, damaged, link_errors, overflows } =
             self.counters;

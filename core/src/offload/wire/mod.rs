@@ -7,12 +7,14 @@ mod address;
 mod codes;
 mod description;
 mod payload;
+mod transfer;
 
 pub use address::{Address, ParseAddressError};
 pub use codes::{Operation, Status};
-pub use description::{Description, DeviceCounters, FormatSet};
+pub use description::{Description, DeviceCounters, FormatSet, Lanes};
 pub use payload::{MAX_REDUCTIONS, Results, Target};
 pub(crate) use payload::{REDUCE_PREFIX_LEN, RESULT_LEN, ReducePrefix, encode_result, term_len};
+pub(crate) use transfer::{MAX_REPLY_WORDS, MAX_SENT_WORDS, Prefix, Space, put_words};
 
 use crate::checksum::crc32;
 use crate::{FormatId, Kind};

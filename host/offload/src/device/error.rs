@@ -47,6 +47,9 @@ pub enum Error {
     /// The device broke the protocol.
     #[error("{0}; test it with `exacta device check`")]
     Protocol(ClientError),
+    /// The device cannot do a job, and none of it was sent.
+    #[error(transparent)]
+    Job(ClientError),
     /// The link itself failed.
     #[error("the link failed: {0}")]
     Link(#[from] io::Error),

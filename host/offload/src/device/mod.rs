@@ -29,6 +29,7 @@ mod totals;
 use std::time::Duration;
 
 pub use error::Error;
+use exacta_core::offload::program::{LaneFormat, Step};
 use exacta_core::offload::wire::FormatSet;
 pub use exacta_core::offload::{ClientCounters as Counters, Peer};
 use exacta_core::{Format, FormatId, Kind, State, same_length};
@@ -105,7 +106,7 @@ impl<L: Link> Device<L> {
 
     /// Frames, retransmissions and recoveries so far.
     pub fn counters(&self) -> Counters {
-        self.session.client.counters()
+        self.session.client.counters() + self.session.runner.counters()
     }
 
     /// Starts a total with no terms. Totals take turns on the device's contexts.
@@ -162,11 +163,7 @@ impl<L: Link> Device<L> {
     pub fn read(&mut self, total: Total) -> Result<State, Error> {
         let index = self.index(total);
         self.send_all()?;
-        self.session.client.flush();
-        self.session.run(
-            |client| Ok(client.is_settled()),
-            |answer| Ok(self.totals.merge_answer(answer)?),
-        )?;
+        self.settle()?;
         Ok(self.totals.state(index)?)
     }
 
@@ -178,6 +175,31 @@ impl<L: Link> Device<L> {
         let state = self.read(total)?;
         self.totals.clear(total.index);
         Ok(state)
+    }
+
+    /// Does a job on the device's lanes. The first `held` steps say what the job before left there,
+    /// and are skipped if the device still has it; see [`Runner::start`].
+    ///
+    /// # Errors
+    /// [`Error::Job`], or a failure of the device.
+    ///
+    /// [`Runner::start`]: exacta_core::offload::program::Runner::start
+    pub fn execute<F: LaneFormat>(
+        &mut self,
+        steps: &mut [Step<F>],
+        held: usize,
+    ) -> Result<(), Error> {
+        if !self.session.client.is_settled() {
+            self.settle()?;
+        }
+        self.session.execute(steps, held)
+    }
+
+    /// Waits until every term that the client has taken is in a state here.
+    fn settle(&mut self) -> Result<(), Error> {
+        self.session.client.flush();
+        self.session
+            .run(|client| Ok(client.is_settled()), |answer| Ok(self.totals.merge_answer(answer)?))
     }
 
     fn index(&self, total: Total) -> usize {

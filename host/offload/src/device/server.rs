@@ -4,7 +4,7 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use exacta_core::offload::wire::MAX_FRAME_LEN;
-use exacta_core::offload::{Device, DeviceConfig};
+use exacta_core::offload::{Device, DeviceConfig, memory_words};
 
 use crate::link::Link;
 
@@ -27,16 +27,17 @@ const BUFFER_FRAMES: u16 = 64;
 #[derive(Debug)]
 pub struct Server<L> {
     link: L,
-    device: Box<Device>,
+    device: Box<Device<Vec<u32>>>,
     started: Instant,
 }
 
 impl<L: Link> Server<L> {
-    /// A device with every format, just after its reset.
+    /// A device with every format and 16 lanes, just after its reset.
     pub fn new(link: L) -> Self {
         let mut config = DeviceConfig::new(link.address());
         config.buffer_frames = BUFFER_FRAMES;
-        Self { link, device: Box::new(Device::new(config)), started: Instant::now() }
+        let device = Box::new(Device::with_memory(config, vec![0; memory_words(16)]));
+        Self { link, device, started: Instant::now() }
     }
 
     /// Waits for requests for up to `timeout`, and answers those that have arrived. Returns how
@@ -57,7 +58,7 @@ impl<L: Link> Server<L> {
         Ok(requests + replies.len())
     }
 
-    /// Forgets the lease, the contexts and the counters, as a power cycle does.
+    /// Forgets the lease, the contexts, the lanes' contents and the counters, as a power cycle does.
     pub fn reset(&mut self) {
         self.device.reset();
     }

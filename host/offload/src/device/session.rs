@@ -3,7 +3,8 @@
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
-use exacta_core::offload::wire::{Address, MAX_FRAME_LEN};
+use exacta_core::offload::program::{Job, LaneFormat, Runner, Step};
+use exacta_core::offload::wire::{Address, Buffer, MAX_FRAME_LEN};
 use exacta_core::offload::{Answer, Client, ClientConfig, ClientError, Discovery, Peer, Slot};
 
 use super::Error;
@@ -46,14 +47,13 @@ pub fn discover(
     }
 }
 
+/// A link with both clients of its device. Only one of them holds the lease at a time.
 #[derive(Debug)]
 pub(super) struct Session<L: Link> {
     pub link: L,
     pub client: HostClient,
-    timeout: Duration,
-    /// The client's time. It stops between calls, so that waiting for input does not count toward
-    /// the time-out.
-    clock: Duration,
+    pub runner: Runner<fn() -> u64>,
+    pace: Pace,
     failed: bool,
 }
 
@@ -62,7 +62,8 @@ impl<L: Link> Session<L> {
         let mut config = ClientConfig::new(link.address());
         config.timeout = timeout;
         let client = HostClient::new(config, peer, vec![Slot::EMPTY; SLOTS], entropy);
-        Self { link, client, timeout, clock: Duration::ZERO, failed: false }
+        let runner = Runner::new(config, peer, entropy as _);
+        Self { link, client, runner, pace: Pace { timeout, clock: Duration::ZERO }, failed: false }
     }
 
     /// Moves frames until `feed`, which gives the client its work, says that it is done.
@@ -74,53 +75,143 @@ impl<L: Link> Session<L> {
         if self.failed {
             return Err(Error::Failed);
         }
-        let outcome = self.drive(feed, take);
+        let outcome = self.close_runner().and_then(|()| {
+            self.pace.drive(&mut self.link, Streaming { client: &mut self.client, feed, take })
+        });
         self.failed = outcome.is_err();
         outcome
     }
 
-    fn drive(
+    /// Moves frames until the steps are done. The streaming client must be settled.
+    pub fn execute<F: LaneFormat>(
         &mut self,
-        mut feed: impl FnMut(&mut HostClient) -> Result<bool, ClientError>,
-        mut take: impl FnMut(Answer) -> Result<(), Error>,
+        steps: &mut [Step<F>],
+        held: usize,
     ) -> Result<(), Error> {
-        let timeout = self.timeout;
-        let explain = |error| match error {
-            ClientError::Busy => Error::Busy(timeout),
-            ClientError::Stalled => Error::Stalled(timeout),
-            error => Error::Protocol(error),
-        };
-        let away = self.link.now().saturating_sub(self.clock);
-        let mut buffer = [0; MAX_FRAME_LEN];
-        let mut arrived = Frames::default();
-        loop {
-            self.clock = self.link.now().saturating_sub(away);
-            for frame in arrived.iter() {
-                let answer = self.client.receive(self.clock, frame).map_err(explain)?;
-                answer.map_or(Ok(()), &mut take)?;
-            }
-            let done = feed(&mut self.client).map_err(explain)?;
-            while let Some(frame) =
-                self.client.transmit(self.clock, &mut buffer).map_err(explain)?
-            {
-                self.link.send(frame)?;
-            }
-            self.link.flush()?;
-            if done {
-                return Ok(());
-            }
-            arrived.clear();
-            let deadline = self.client.deadline().unwrap_or(self.clock).saturating_add(away);
-            self.link.receive(deadline, &mut |frame| arrived.push(frame))?;
-        }
+        self.close_client()?;
+        let job = self.runner.start(steps, held).map_err(|error| self.pace.explain(error))?;
+        self.pace.drive(&mut self.link, job)
+    }
+
+    fn close_runner(&mut self) -> Result<(), Error> {
+        if self.runner.holds_lease() { self.execute::<f32>(&mut [Step::Close], 0) } else { Ok(()) }
+    }
+
+    fn close_client(&mut self) -> Result<(), Error> {
+        self.client.close();
+        let feed = |client: &mut HostClient| Ok(!client.holds_lease());
+        let closing = Streaming { client: &mut self.client, feed, take: |_: Answer| Ok(()) };
+        self.pace.drive(&mut self.link, closing)
     }
 }
 
 impl<L: Link> Drop for Session<L> {
     fn drop(&mut self) {
-        self.client.close();
         // If this fails, the lease lapses by itself.
-        let _ = self.drive(|client| Ok(!client.holds_lease()), |_| Ok(()));
+        let _ = self.close_client().and_then(|()| self.close_runner());
+    }
+}
+
+/// One of the protocol's clients, with its work.
+trait Machine {
+    fn receive(&mut self, now: Duration, frame: &[u8]) -> Result<Result<(), Error>, ClientError>;
+
+    /// Sends what is due. Returns when to come back, or `None` if the work is done.
+    fn transmit(
+        &mut self,
+        now: Duration,
+        buffer: &mut Buffer,
+        send: &mut impl FnMut(&[u8]),
+    ) -> Result<Option<Duration>, ClientError>;
+}
+
+struct Streaming<'a, Feed, Take> {
+    client: &'a mut HostClient,
+    feed: Feed,
+    take: Take,
+}
+
+impl<Feed, Take> Machine for Streaming<'_, Feed, Take>
+where
+    Feed: FnMut(&mut HostClient) -> Result<bool, ClientError>,
+    Take: FnMut(Answer) -> Result<(), Error>,
+{
+    fn receive(&mut self, now: Duration, frame: &[u8]) -> Result<Result<(), Error>, ClientError> {
+        Ok(self.client.receive(now, frame)?.map_or(Ok(()), &mut self.take))
+    }
+
+    fn transmit(
+        &mut self,
+        now: Duration,
+        buffer: &mut Buffer,
+        send: &mut impl FnMut(&[u8]),
+    ) -> Result<Option<Duration>, ClientError> {
+        let done = (self.feed)(self.client)?;
+        while let Some(frame) = self.client.transmit(now, buffer)? {
+            send(frame);
+        }
+        Ok((!done).then(|| self.client.deadline().unwrap_or(now)))
+    }
+}
+
+impl<F: LaneFormat> Machine for Job<'_, '_, F, fn() -> u64> {
+    fn receive(&mut self, now: Duration, frame: &[u8]) -> Result<Result<(), Error>, ClientError> {
+        Job::receive(self, now, frame).map(Ok)
+    }
+
+    fn transmit(
+        &mut self,
+        now: Duration,
+        buffer: &mut Buffer,
+        send: &mut impl FnMut(&[u8]),
+    ) -> Result<Option<Duration>, ClientError> {
+        while let Some(frame) = Job::transmit(self, now, buffer)? {
+            send(frame);
+        }
+        Ok((!self.is_done()).then(|| self.deadline().unwrap_or(now)))
+    }
+}
+
+#[derive(Debug)]
+struct Pace {
+    timeout: Duration,
+    /// The clients' time. It stops between calls, so that waiting for input does not count toward
+    /// the time-out.
+    clock: Duration,
+}
+
+impl Pace {
+    fn explain(&self, error: ClientError) -> Error {
+        match error {
+            ClientError::Busy => Error::Busy(self.timeout),
+            ClientError::Stalled => Error::Stalled(self.timeout),
+            ClientError::Lanes | ClientError::Step(_) => Error::Job(error),
+            error => Error::Protocol(error),
+        }
+    }
+
+    fn drive(&mut self, link: &mut impl Link, mut machine: impl Machine) -> Result<(), Error> {
+        let away = link.now().saturating_sub(self.clock);
+        let mut buffer = [0; MAX_FRAME_LEN];
+        let mut arrived = Frames::default();
+        loop {
+            self.clock = link.now().saturating_sub(away);
+            for frame in arrived.iter() {
+                machine.receive(self.clock, frame).map_err(|error| self.explain(error))??;
+            }
+            let mut sent = Ok(());
+            let deadline = machine.transmit(self.clock, &mut buffer, &mut |frame| {
+                if sent.is_ok() {
+                    sent = link.send(frame);
+                }
+            });
+            sent?;
+            let deadline = deadline.map_err(|error| self.explain(error))?;
+            link.flush()?;
+            let Some(deadline) = deadline else { return Ok(()) };
+            arrived.clear();
+            link.receive(deadline.saturating_add(away), &mut |frame| arrived.push(frame))?;
+        }
     }
 }
 

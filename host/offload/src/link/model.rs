@@ -5,7 +5,7 @@ use std::io;
 use std::time::Duration;
 
 use exacta_core::offload::wire::MAX_FRAME_LEN;
-use exacta_core::offload::{Device, DeviceConfig};
+use exacta_core::offload::{Device, DeviceConfig, memory_words};
 
 use super::{Address, Link};
 
@@ -18,8 +18,8 @@ const FRAME_OVERHEAD: u64 = 8 + 4 + 12;
 /// for a time-out, takes no real time.
 #[derive(Debug)]
 pub struct Model {
-    device: Box<Device>,
-    peer: Address,
+    device: Box<Device<Vec<u32>>>,
+    config: DeviceConfig,
     now: Duration,
     requests: Wire,
     replies: Wire,
@@ -62,7 +62,7 @@ impl Model {
     /// The address of the default device.
     pub const DEVICE: Address = Address([0x02, 0x45, 0x58, 0, 0, 0xFD]);
 
-    /// A device with every format, at 100 Mb/s and a round trip of 0.1 ms.
+    /// A device with every format and 16 lanes, at 100 Mb/s and a round trip of 0.1 ms.
     pub fn new() -> Self {
         Self::with_device(DeviceConfig::new(Self::DEVICE))
     }
@@ -70,14 +70,15 @@ impl Model {
     /// A device with another identity or fewer formats.
     pub fn with_device(config: DeviceConfig) -> Self {
         let wire = || Wire::new(100_000_000, Duration::from_micros(50));
-        let device = Box::new(Device::new(config));
-        Self {
-            device,
-            peer: config.address,
-            now: Duration::ZERO,
-            requests: wire(),
-            replies: wire(),
-        }
+        let device = Box::new(Device::with_memory(config, vec![0; memory_words(16)]));
+        Self { device, config, now: Duration::ZERO, requests: wire(), replies: wire() }
+    }
+
+    /// The same device with 1, 2, 4, 8 or 16 lanes, or with none, so that it only streams.
+    #[must_use]
+    pub fn with_lanes(self, lanes: usize) -> Self {
+        let memory = vec![0; memory_words(lanes.min(16))];
+        Self { device: Box::new(Device::with_memory(self.config, memory)), ..self }
     }
 
     /// The same device on another cable. `round_trip` comes on top of the frames' own time.
@@ -120,8 +121,10 @@ impl Link for Model {
         let mut buffer = [0; MAX_FRAME_LEN];
         let wake = |replies: &Wire| deadline.min(replies.next_arrival());
         while let Some((at, request)) = self.requests.arrived(wake(&self.replies)) {
+            // A request that waits for a run holds up those behind it.
+            let at = at.max(self.device.answered_at());
             if let Some(reply) = self.device.handle(at, &request, &mut buffer) {
-                self.replies.send(at, reply);
+                self.replies.send(at.max(self.device.answered_at()), reply);
             }
         }
         self.now = self.now.max(wake(&self.replies));
@@ -132,7 +135,7 @@ impl Link for Model {
     }
 
     fn peer(&self) -> Option<Address> {
-        Some(self.peer)
+        Some(self.config.address)
     }
 
     fn is_simulated(&self) -> bool {
