@@ -34,6 +34,8 @@ pub struct Route {
     pub backend: Backend,
     pub faults: Option<Faults>,
     pub capture: Option<Destination>,
+    /// What a simulated cable adds to the frames' own time, if not its default.
+    pub round_trip: Option<Duration>,
     /// Is told which back end `auto` took.
     pub announce: fn(&str),
 }
@@ -54,7 +56,8 @@ pub enum Endpoint {
 impl Route {
     pub fn new(endpoint: Endpoint) -> Self {
         let (timeout, backend) = (device::Options::default().timeout, Backend::Auto);
-        Self { timeout, endpoint, backend, faults: None, capture: None, announce: |_| {} }
+        let (faults, capture, round_trip) = Default::default();
+        Self { timeout, endpoint, backend, faults, capture, round_trip, announce: |_| {} }
     }
 
     /// `None` if the text names no device.
@@ -88,9 +91,14 @@ impl Route {
 
     pub fn link(&self) -> Result<Box<dyn Link + Send>> {
         let link: Box<dyn Link + Send> = match &self.endpoint {
-            Endpoint::Model => Box::new(Model::new()),
+            Endpoint::Model => Box::new(match self.round_trip {
+                Some(round_trip) => Model::new().paced(100_000_000, round_trip),
+                None => Model::new(),
+            }),
             #[cfg(feature = "rtl")]
-            Endpoint::Rtl => Box::new(link::Rtl::new()),
+            Endpoint::Rtl => {
+                Box::new(link::Rtl::new().with_round_trip(self.round_trip.unwrap_or_default()))
+            }
             #[cfg(not(feature = "rtl"))]
             Endpoint::Rtl => {
                 return Err(Error::placement(
