@@ -3,6 +3,7 @@
 pub mod elementary;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 pub mod float_mode;
+pub mod lanes;
 #[cfg(doctest)]
 mod manual;
 pub mod oracle;

@@ -293,3 +293,28 @@ pub fn sum<F: Format>(terms: &[F], to: FormatId, rounding: Rounding) -> Option<R
 pub fn dot<F: Format>(x: &[F], y: &[F], to: FormatId, rounding: Rounding) -> Option<Rounded<u64>> {
     round(to, &total(x.iter().zip(y).map(|(&a, &b)| product(a, b)), rounding), rounding)
 }
+
+/// The correctly rounded quotient, with IEEE's special cases.
+pub fn quotient<F: Format>(a: F, b: F, rounding: Rounding) -> Option<Rounded<u64>> {
+    let (a, b) = (number(a), number(b));
+    let negative = a.is_negative() != b.is_negative();
+    let exact = match (&a, &b) {
+        (NaN, _) | (_, NaN) | (Infinite(_), Infinite(_)) => NaN,
+        _ if a.is_zero() && b.is_zero() => NaN,
+        _ if matches!(a, Infinite(_)) || b.is_zero() => Infinite(negative),
+        (Real(x), Real(y)) if !x.is_zero() => Real(x / y),
+        _ if negative => MinusZero,
+        _ => Real(BigRational::zero()),
+    };
+    round(F::ID, &exact, rounding)
+}
+
+/// The correctly rounded square root, with IEEE's special cases.
+pub fn root<F: Format>(x: F, rounding: Rounding) -> Option<Rounded<u64>> {
+    let square = |y: &BigRational| BigRational::new_raw(y.numer().pow(2), y.denom().pow(2));
+    match number(x) {
+        x if x.is_negative() && !x.is_zero() => round(F::ID, &NaN, rounding),
+        Real(x) => round_by(F::ID, false, |y| compare(&x, &square(y)), rounding),
+        special => round(F::ID, &special, rounding),
+    }
+}

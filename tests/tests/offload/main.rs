@@ -6,6 +6,7 @@ mod client;
 mod device;
 mod host;
 mod jobs;
+mod lanes;
 mod network;
 mod properties;
 mod speed;
