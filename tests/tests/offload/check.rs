@@ -9,7 +9,7 @@ use exacta::device::{Error, Options};
 use exacta::link::{Address, Faulty, Link, Model};
 use exacta_core::FormatId;
 use exacta_core::offload::wire::{Frame, HEADER_LEN, Header, MAX_FRAME_LEN, Operation, Status};
-use exacta_core::offload::{Device, DeviceConfig};
+use exacta_core::offload::{Device, DeviceConfig, memory_words};
 
 use crate::bench::{DEVICE, HOST, edit, emit, header};
 
@@ -17,7 +17,7 @@ use crate::bench::{DEVICE, HOST, edit, emit, header};
 type Defect = fn(&mut Inside, &[u8]) -> Option<Vec<u8>>;
 
 struct Inside {
-    device: Device,
+    device: Device<Vec<u32>>,
     now: Duration,
     next: u32,
     holder: u64,
@@ -50,6 +50,25 @@ impl Inside {
             (reply.lease, reply.context, reply.options) = (real.lease, real.context, real.options);
         }))
     }
+
+    /// Serves one operation with an altered payload.
+    fn alter(
+        &mut self,
+        frame: &[u8],
+        operation: Operation,
+        change: fn(&mut [u8]),
+    ) -> Option<Vec<u8>> {
+        self.misread(frame, |_, header, payload| {
+            if header.operation == operation && payload.len() >= 8 {
+                change(payload);
+            }
+        })
+    }
+}
+
+/// The instructions in the payload of a load that have this code.
+fn instructions(payload: &mut [u8], code: u8) -> impl Iterator<Item = &mut [u8]> {
+    payload[8..].chunks_mut(12).filter(move |instruction| instruction[0] == code)
 }
 
 struct Defective {
@@ -97,7 +116,8 @@ fn examine(defect: Defect) -> Result<Report, Error> {
     let mut config = DeviceConfig::new(DEVICE);
     config.formats = [FormatId::F32, FormatId::Posit32].into_iter().collect();
     config.result_formats = config.formats;
-    let inside = Inside { device: Device::new(config), now: Duration::ZERO, next: 0, holder: 0 };
+    let device = Device::with_memory(config, vec![0; memory_words(2)]);
+    let inside = Inside { device, now: Duration::ZERO, next: 0, holder: 0 };
     check(&mut Defective { inside, defect, replies: VecDeque::new() }, &Options::default(), |_| {})
 }
 
@@ -118,9 +138,19 @@ fn assert_caught(name: &str, defect: Defect) {
 fn the_model_passes_in_every_format() {
     let report = check(&mut Model::new(), &Options::default(), |_| {}).unwrap();
     assert_eq!(failures(&report), [""; 0]);
-    assert_eq!(report.findings.len(), 11 + 2 * 14);
+    assert_eq!(report.findings.len(), 11 + 2 * 14 + 4 + 3 * 3);
     let ceiling = 100e6 / (1532.0 * 8.0) * 183.0;
     assert!((0.99..1.0).contains(&(report.throughput.unwrap().terms_per_second / ceiling)));
+}
+
+#[test]
+fn a_device_passes_with_any_number_of_lanes_or_none() {
+    for lanes in [0, 1, 4] {
+        let report = check(&mut Model::new().with_lanes(lanes), &Options::default(), |_| {});
+        let report = report.unwrap();
+        assert_eq!(failures(&report), [""; 0]);
+        assert_eq!(report.findings.iter().any(|it| it.name.contains("lane")), lanes > 0);
+    }
 }
 
 #[test]
@@ -194,6 +224,80 @@ fn faults_in_arithmetic_are_caught() {
                 terms
                     .filter(|term| **term == [1, 0, 0, 0, 1, 0, 0, 0])
                     .for_each(|term| term.fill(0));
+            }
+        })
+    });
+}
+
+#[test]
+fn faults_in_the_lanes_memories_are_caught() {
+    // One word stays zero.
+    assert_caught("lane memory", |it, frame| {
+        it.alter(frame, Operation::WRITE, |payload| {
+            if payload[4..8] == (5 * 365u32).to_le_bytes() {
+                payload[8..12].fill(0);
+            }
+        })
+    });
+    // A new lease finds what the last one left.
+    assert_caught("lane memory", |it, frame| {
+        it.misread(frame, |_, header, _| {
+            header.lease = 0;
+            if header.operation == Operation::CLOSE {
+                header.operation = Operation::OPEN;
+            }
+        })
+    });
+    assert_caught("f32 lane totals", |it, frame| {
+        it.alter(frame, Operation::LOAD, |load| instructions(load, 4).for_each(|it| it[4] &= 7))
+    });
+}
+
+#[test]
+fn faults_in_the_lanes_arithmetic_are_caught() {
+    assert_caught("posit32 lane products", |it, frame| {
+        it.alter(frame, Operation::LOAD, |load| instructions(load, 2).for_each(|it| it[0] = 1))
+    });
+    // Z does not grow.
+    assert_caught("f32 lane products", |it, frame| {
+        it.alter(frame, Operation::LOAD, |load| instructions(load, 7).for_each(|it| it[8] = 0))
+    });
+    // Division alone, and then roots alone, go toward zero when they should go down or up.
+    assert_caught("f32 lane quotients", |it, frame| {
+        it.alter(frame, Operation::LOAD, |load| {
+            if instructions(load, 5).count() > 0 && load[0] == 1 {
+                load[0] = 3;
+            }
+        })
+    });
+    assert_caught("f32 lane quotients", |it, frame| {
+        it.alter(frame, Operation::LOAD, |load| {
+            if instructions(load, 6).count() > 0 && load[0] == 2 {
+                load[0] = 3;
+            }
+        })
+    });
+}
+
+#[test]
+fn faults_in_the_lanes_protocol_are_caught() {
+    assert_caught("lane sequence numbers", |it, frame| {
+        it.misread(frame, |it, header, _| {
+            if header.operation == Operation::RUN {
+                header.sequence = header.sequence.max(it.next);
+            }
+        })
+    });
+    // It overlooks an unused field, and then an address's top bit.
+    assert_caught("lane refusals", |it, frame| {
+        it.alter(frame, Operation::LOAD, |load| instructions(load, 6).for_each(|it| it[10] = 0))
+    });
+    assert_caught("lane refusals", |it, frame| it.alter(frame, Operation::WRITE, |it| it[7] = 0));
+    // Its positions have only 12 bits.
+    assert_caught("lane queues", |it, frame| {
+        it.alter(frame, Operation::FETCH, |fetch| {
+            if fetch[0] == 2 {
+                fetch[5] &= 0x0F;
             }
         })
     });

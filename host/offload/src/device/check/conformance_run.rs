@@ -225,20 +225,27 @@ impl<'a> ConformanceRun<'a> {
         self.expect("an open", Status::OK, open, &[]).map(drop)
     }
 
-    /// Applies an accumulate with the next number, and returns whether the status was OK. It is
-    /// "duplicate" where the link lost the first reply.
-    pub fn accumulate(&mut self, header: Header, operands: &[u8]) -> Checked<bool> {
-        let request = Header { operation: Operation::ACCUMULATE, sequence: self.next, ..header };
-        let Header { status, sequence: next, .. } = self.ask(request, operands)?.header;
+    /// Applies a request with the next number, and returns the reply's payload. There is none where
+    /// the link lost the first reply, so that the status is "duplicate".
+    pub fn apply(
+        &mut self,
+        what: &str,
+        header: Header,
+        payload: &[u8],
+    ) -> Checked<Option<Vec<u8>>> {
+        let reply = self.ask(Header { sequence: self.next, ..header }, payload)?;
+        let Header { status, sequence: next, .. } = reply.header;
         self.next += 1;
         let applied = matches!(status, Status::OK | Status::DUPLICATE);
-        ensure!(applied, "an accumulate got the status \"{status}\"");
-        ensure!(
-            next == self.next,
-            "an accumulate left the next number at {next}, not {}",
-            self.next
-        );
-        Ok(status == Status::OK)
+        ensure!(applied, "{what} got the status \"{status}\"");
+        ensure!(next == self.next, "{what} left the next number at {next}, not {}", self.next);
+        Ok((status == Status::OK).then_some(reply.payload))
+    }
+
+    /// Applies an accumulate, and returns whether the status was OK.
+    pub fn accumulate(&mut self, header: Header, operands: &[u8]) -> Checked<bool> {
+        let request = Header { operation: Operation::ACCUMULATE, ..header };
+        Ok(self.apply("an accumulate", request, operands)?.is_some())
     }
 
     /// Adds a few random terms to a context, and to the state that it should have.

@@ -15,6 +15,7 @@ mod arithmetic;
 #[doc(hidden)]
 pub mod cases;
 mod conformance_run;
+mod lanes;
 mod protocol;
 mod refusals;
 mod streams;
@@ -78,7 +79,7 @@ impl Report {
 }
 
 /// Tests the device against `docs/reference/protocol.md` and the CPU's arithmetic, and measures its
-/// speed. `progress` sees each finding as it is made.
+/// speed. Its lanes are tested if it declares any. `progress` sees each finding as it is made.
 ///
 /// It needs the device to itself, and waits for a lease to lapse.
 ///
@@ -115,6 +116,21 @@ pub fn check(
     check_one("damaged frames", &mut refusals::damaged)?;
     check_one("rival lease", &mut protocol::rival)?;
     check_one("lease lapse", &mut protocol::lapse)?;
+    if let Some(sizes) = peer.description.lanes {
+        use lanes::{arithmetic, protocol, refusals};
+
+        check_one("lane memory", &mut |run| protocol::memory(run, sizes))?;
+        for format in cases::formats(sizes.formats) {
+            let name = |what| format!("{format} lane {what}");
+            check_one(&name("products"), &mut |run| arithmetic::products(run, sizes, format))?;
+            check_one(&name("totals"), &mut |run| arithmetic::totals(run, sizes, format))?;
+            let quotients = name("quotients and roots");
+            check_one(&quotients, &mut |run| arithmetic::quotients(run, sizes, format))?;
+        }
+        check_one("lane refusals", &mut |run| refusals::refusals(run, sizes))?;
+        check_one("lane sequence numbers", &mut |run| protocol::exactly_once(run, sizes))?;
+        check_one("lane queues", &mut |run| protocol::queues(run, sizes))?;
+    }
     check_one("faulty link", &mut streams::faulty)?;
     let mut throughput = None;
     check_one("throughput", &mut |run| {

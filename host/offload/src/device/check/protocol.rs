@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use exacta_core::offload::wire::{Address, CONTEXTS, Header, Operation, Status};
+use exacta_core::offload::wire::{Address, CONTEXTS, Header, Lanes, Operation, Status};
 use exacta_core::{Kind, State};
 
 use super::conformance_run::{Checked, ConformanceRun};
@@ -19,6 +19,16 @@ pub(super) fn hello(run: &mut ConformanceRun) -> Checked {
     let contexts = usize::from(description.contexts);
     ensure!(contexts == CONTEXTS, "it declares {contexts} contexts, not {CONTEXTS}");
     ensure!(description.buffer_frames > 0, "it declares no buffer space");
+    for operation in (Operation::WRITE.0..=Operation::RUN.0).map(Operation) {
+        if description.supports(operation) {
+            ensure!(description.lanes.is_some(), "it declares {operation}, but no whole lanes");
+        } else {
+            let status = run.ask(run.request(operation), &[0; 8])?.header.status;
+            ensure!(status == Status::OPERATION, "an undeclared {operation} got \"{status}\"");
+        }
+    }
+    let usable = |lanes: Lanes| lanes.formats.iter().next().is_some();
+    ensure!(description.lanes.is_none_or(usable), "it declares no format for its lanes");
     Ok(())
 }
 
