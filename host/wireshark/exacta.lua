@@ -1,4 +1,5 @@
--- A Wireshark dissector for Exacta's offload protocol, which docs/reference/protocol.md specifies.
+-- A Wireshark dissector for Exacta's offload protocol, which docs/reference/protocol.md and
+-- programs.md specify.
 --
 --   wireshark -X lua_script:exacta.lua run.pcap
 
@@ -8,11 +9,15 @@ local ETHERTYPE = 0x88B5
 -- Offsets in this file count from the end of Ethernet's header.
 local HEADER_LEN, MAX_PAYLOAD_LEN = 26, 1468
 local HELLO, ACCUMULATE, READ, ROUND, REDUCE = 1, 4, 5, 6, 7
+local WRITE, FETCH, LOAD, RUN = 8, 9, 10, 11
+local INSTRUCTION_LEN = 12
 
-local OPERATIONS = { "hello", "open", "close", "accumulate", "read", "round", "reduce" }
+local OPERATIONS = {
+    "hello", "open", "close", "accumulate", "read", "round", "reduce", "write", "fetch", "load", "run",
+}
 local STATUSES = {
     [0] = "ok", "duplicate", "gap", "busy", "no lease", "version", "operation", "format",
-    "malformed", "target", "mismatch",
+    "malformed", "target", "mismatch", "program", "range",
 }
 local FORMATS = {
     "f64", "f32", "f16", "bf16", "posit32", "bposit32",
@@ -23,6 +28,8 @@ local SIZES = { 8, 4, 2, 2, 4, 4, nil, 1, 2, 4, 8, 1, 2, 4, 8 }
 local KINDS = { "sum", "dot" }
 local ROUNDINGS = { [0] = "nearest", "down", "up", "toward zero" }
 local OUTCOMES = { [0] = "exact", "inexact", "out of range" }
+local SPACES = { [0] = "memory", "totals", "output" }
+local CODES = { "add", "subtract", "round", "round total", "divide", "root", "repeat", "end" }
 
 local fields = {}
 
@@ -63,6 +70,13 @@ local DESCRIPTION = {
     { 52, 4, field("uint32", "device.damaged", "Damaged") },
     { 56, 4, field("uint32", "device.link_errors", "Link errors") },
     { 60, 4, field("uint32", "device.overflows", "Overflows") },
+    { 64, 4, field("uint32", "device.lane_formats", "Formats of the lanes", base.HEX) },
+    { 68, 2, field("uint16", "device.lanes", "Lanes") },
+    { 70, 2, field("uint16", "device.memory", "Words of each lane's memory") },
+    { 72, 2, field("uint16", "device.totals", "Totals of each lane") },
+    { 74, 2, field("uint16", "device.instructions", "Instructions") },
+    { 76, 2, field("uint16", "device.input", "Words of the input queue") },
+    { 78, 2, field("uint16", "device.output", "Words of the output queue") },
 }
 local STATE = {
     { 7, 1, field("uint8", "state.flags", "Flags", base.HEX) },
@@ -81,6 +95,30 @@ local RESULT = {
     { 0, 8, field("uint64", "result.bits", "Result", base.HEX) },
     { 8, 4, field("uint32", "result.outcome", "Outcome", base.DEC, OUTCOMES) },
 }
+local count_field = field("uint16", "count", "Count")
+local TRANSFER = {
+    { 0, 2, field("uint16", "space", "Space", base.DEC, SPACES) },
+    { 2, 2, count_field },
+    { 4, 4, field("uint32", "address", "Address") },
+}
+-- The three numbers that start a request to the lanes.
+local PREFIXES = {
+    [WRITE] = TRANSFER,
+    [FETCH] = TRANSFER,
+    [LOAD] = {
+        { 0, 2, field("uint16", "load.rounding", "Rounding", base.DEC, ROUNDINGS) },
+        { 2, 2, count_field },
+        { 4, 4, field("uint32", "load.inputs", "Inputs of each pass") },
+    },
+    [RUN] = {
+        { 0, 2, field("uint16", "run.passes", "Passes") },
+        { 2, 2, count_field },
+        { 4, 4, field("uint32", "run.position", "Position of the first output") },
+    },
+}
+local word_field = field("uint32", "word", "Word", base.HEX)
+local instruction_field = field("string", "instruction", "Instruction")
+local code_field = field("uint16", "instruction.code", "Code", base.DEC, CODES)
 local payload_field = field("bytes", "payload", "Payload")
 local terms_field = field("uint16", "terms", "Terms")
 local crc_field = field("uint32", "crc", "CRC-32", base.HEX)
@@ -131,8 +169,58 @@ local function find_damage(tree, frame, length)
     end
 end
 
+-- Writes a reference such as memory[4+X]. Its top bit chooses between two spaces.
+local function reference(bits, plain, marked)
+    local index = ({ [0] = "", "+X", "+Y", "+Z" })[math.floor(bits / 0x2000) % 4]
+    return ("%s[%d%s]"):format(bits < 0x8000 and plain or marked or "?", bits % 0x2000, index)
+end
+
+local function destination_text(bits)
+    return bits < 0x8000 and reference(bits, "memory") or ("output of %d lanes"):format(bits - 0x8000)
+end
+
+local function disassemble(range)
+    local f = {}
+    for index = 0, 5 do
+        f[index] = range:range(2 * index, 2):le_uint()
+    end
+    local name = CODES[f[0]]
+    if name == "add" or name == "subtract" then
+        local a, b = reference(f[2], "memory"), reference(f[3], "memory", "input")
+        return ("%s %d of %s by %d * %s by %d"):format(name, f[1], a, f[4], b, f[5])
+    elseif name == "repeat" then
+        return ("repeat %d with X+%d Y+%d Z+%d"):format(f[1], f[2], f[3], f[4])
+    end
+    local operands = ({
+        ["round"] = "round",
+        ["round total"] = "round " .. reference(f[2], "total"),
+        ["divide"] = ("divide %s / %s"):format(reference(f[2], "memory"), reference(f[3], "memory")),
+        ["root"] = "root " .. reference(f[2], "memory"),
+    })[name]
+    return operands and operands .. " to " .. destination_text(f[1]) or name or "code " .. f[0]
+end
+
+local function show_lane_payload(tree, payload, operation, reply)
+    local start = reply and 0 or 8
+    if not reply then
+        show(tree, payload, PREFIXES[operation])
+    end
+    if operation == LOAD then
+        for offset = start, payload:len() - INSTRUCTION_LEN, INSTRUCTION_LEN do
+            local range = payload:range(offset, INSTRUCTION_LEN)
+            tree:add(instruction_field, range, disassemble(range)):add_le(code_field, range:range(0, 2))
+        end
+    else
+        for offset = start, payload:len() - 4, 4 do
+            tree:add_le(word_field, payload:range(offset, 4))
+        end
+    end
+end
+
 local function show_payload(tree, payload, operation, reply)
-    if reply and operation == HELLO then
+    if PREFIXES[operation] then
+        show_lane_payload(tree, payload, operation, reply)
+    elseif reply and operation == HELLO then
         show(tree, payload, DESCRIPTION)
     elseif reply and operation == READ then
         show(tree, payload, STATE)
@@ -146,11 +234,27 @@ local function show_payload(tree, payload, operation, reply)
     end
 end
 
+-- What a request to the lanes asks for, from its three numbers.
+local function lane_summary(frame, operation, length)
+    local first, count = frame(HEADER_LEN, 2):le_uint(), frame(HEADER_LEN + 2, 2):le_uint()
+    local third = frame(HEADER_LEN + 4, 4):le_uint()
+    if operation == LOAD then
+        return ("%d instructions in %s"):format(count, FORMATS[frame(22, 1):uint()] or "?")
+    elseif operation == RUN then
+        return ("%d inputs, %d passes, %d outputs"):format(math.floor(length / 4) - 2, first, count)
+    end
+    return ("%d words of %s at %.0f"):format(count, SPACES[first] or "?", third)
+end
+
 local function summary(frame, operation, reply)
     local name = OPERATIONS[operation] or "operation " .. operation
     local status, sequence = frame(4, 1):uint(), frame(18, 4):le_uint()
     if reply then
         return ("%s: %s, next %d"):format(name, STATUSES[status] or "status " .. status, sequence)
+    end
+    local length = frame(2, 2):le_uint()
+    if PREFIXES[operation] and length >= 8 then
+        return ("%s %d, %s"):format(name, sequence, lane_summary(frame, operation, length))
     end
     local terms = ("%s %s"):format(FORMATS[frame(22, 1):uint()] or "?", KINDS[frame(24, 1):uint()] or "?")
     if operation >= ACCUMULATE and operation <= ROUND then

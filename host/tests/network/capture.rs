@@ -1,10 +1,13 @@
 //! `--pcap`, as Wireshark reads it with our dissector.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 
 use exacta::device::{Device, Options};
 use exacta::link::{Capture, Model};
 use exacta_core::Rounding;
+use exacta_core::offload::program::Index::{X, Y, Z};
+use exacta_core::offload::program::{Builder, Input, Memory, Output, Step, Totals};
 
 use crate::lab::{Terms, pair};
 use crate::support::{Outcome, Shell};
@@ -57,6 +60,74 @@ fn the_dissector_reads_a_batch_and_its_results() {
     assert_eq!(tshark(&files, &request[2], &request.each_ref().map(|it| &it[..])), ["2 2 2 3"]);
     let reply = ["exacta.result.bits", "exacta.result.outcome"];
     assert_eq!(tshark(&files, reply[0], &reply), ["0x0000000040200000,0x000000003f800001 0,1"]);
+}
+
+#[test]
+#[ignore = "needs tshark"]
+fn the_dissector_reads_a_job_and_its_program() {
+    let (files, mut pcap) = (Shell::new(), Vec::new());
+    let link = Capture::new(Model::new().with_lanes(2), &mut pcap).unwrap();
+    let mut device = Device::open(link, &Options::default()).unwrap();
+    let program = Builder::<f32>::new(&device.peer().description.lanes.unwrap(), 3)
+        .repeat(2, [1, 2, 3], |body| {
+            body.add(2, Memory::at(0).plus(X).stride(4), Input::at(0).plus(Y).stride(0));
+            body.round_total(Memory::at(9).plus(Z), Totals::at(7));
+        })
+        .subtract(1, Memory::at(0), Memory::at(1))
+        .round(Output(1))
+        .divide(Memory::at(5), Memory::at(6), Memory::at(7))
+        .root(Output(2), Memory::at(0))
+        .finish(Rounding::Up)
+        .unwrap();
+    let mut steps = [
+        Step::Write { address: 0, width: 1, rows: &[4.0, 1.0] },
+        Step::Load(&program),
+        Step::Run { passes: 1, input: &[1.0; 3], output: &mut [0.0; 3] },
+        Step::Fetch { address: 3, width: 1, rows: &mut [0.0; 2] },
+    ];
+    device.execute(&mut steps, 0).unwrap();
+    drop(device);
+    files.write("run.pcap", pcap);
+
+    let sizes = ["lane_formats", "lanes", "memory", "totals", "instructions", "input", "output"];
+    let sizes = sizes.map(|size| format!("exacta.device.{size}"));
+    let sizes = tshark(&files, &sizes[0], &sizes.each_ref().map(|it| &it[..]));
+    assert_eq!(sizes, ["0x00000064 2 4096 16 121 8192 8192"]);
+    let requests = tshark(&files, "exacta.count", &["_ws.col.Info"]);
+    let expected = [
+        "write 0, 2 words of memory at 0",
+        "load 1, 8 instructions in f32",
+        "run 2, 3 inputs, 1 passes, 0 outputs",
+        "fetch 3, 3 words of output at 0",
+        "fetch 3, 2 words of memory at 6",
+    ];
+    assert_eq!(requests, expected);
+    let listing = [
+        "2 3 repeat 2 with X+1 Y+2 Z+3",
+        "add 2 of memory[0+X] by 4 * input[0+Y] by 0",
+        "round total[7] to memory[9+Z]",
+        "end",
+        "subtract 1 of memory[0] by 1 * memory[1] by 1",
+        "round to output of 1 lanes",
+        "divide memory[6] / memory[7] to memory[5]",
+        "root memory[0] to output of 2 lanes",
+    ];
+    let load = ["exacta.load.rounding", "exacta.load.inputs", "exacta.instruction"];
+    assert_eq!(tshark(&files, load[2], &load), [listing.join(",")]);
+    let outputs = tshark(&files, "exacta.reply == 1 && exacta.word", &["exacta.word"]);
+    assert_eq!(outputs, ["0x80000000,0x40000000,0x3f800000", "0x00000000,0x00000000"]);
+}
+
+#[test]
+#[ignore = "needs tshark"]
+fn the_dissector_reads_every_frame_of_a_device_check() {
+    let files = Shell::new();
+    files.run("device check --on model --pcap run.pcap").output();
+    let filter = "_ws.lua.error || _ws.malformed || (exacta.refused && exacta.status > 10)";
+    let lines = tshark(&files, filter, &["_ws.col.Info"]);
+    let refusals = lines.iter().map(|line| line.split(',').next().unwrap());
+    let expected = ["fetch: range", "load: program", "run: program", "run: range", "write: range"];
+    assert_eq!(BTreeSet::from_iter(refusals), expected.into());
 }
 
 #[test]

@@ -127,7 +127,11 @@ fn among_several_devices_one_must_be_named() {
     };
     // A frame holds 183 doubles.
     assert_eq!([applied(&first), applied(&second)], [0, 10_000_usize.div_ceil(183)]);
-    assert!(host.run("device probe cable").output().contains(&format!("exacta-core at {first}")));
+    let text = host.run("device probe cable");
+    assert!(text.output().contains(&format!("exacta-core at {first}")));
+    assert!(text.output().contains("16 in f32, posit32, bposit32, each with 4096 words"));
+    let lanes = &probe["devices"][0]["lanes"];
+    assert_eq!([&lanes["count"], &lanes["memory_words"], &lanes["totals"]], [16, 4096, 16]);
 }
 
 #[test]

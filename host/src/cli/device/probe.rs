@@ -5,6 +5,7 @@ use std::time::Duration;
 use clap::Args;
 use exacta::device::{self, Peer};
 use exacta::link::Interface;
+use exacta_core::offload::wire::{FormatSet, Lanes};
 use exacta_engine::{Endpoint, Result, Route};
 use serde_json::{Value, json};
 
@@ -111,6 +112,18 @@ fn counters(peer: &Peer) -> [(&'static str, u32); 6] {
     ]
 }
 
+fn lane_sizes(lanes: Lanes) -> String {
+    let Lanes { formats, count, memory, totals, instructions, input, output, .. } = lanes;
+    format!(
+        "{count} in {formats}, each with {memory} words and {totals} totals\n\
+         programs  {instructions} instructions; queues of {input} inputs and {output} outputs"
+    )
+}
+
+fn formats(set: FormatSet) -> Value {
+    set.iter().map(|format| format.to_string()).collect()
+}
+
 fn paragraph(peer: &Peer) -> String {
     let Peer { address, description: about, .. } = peer;
     let counters =
@@ -123,6 +136,7 @@ fn paragraph(peer: &Peer) -> String {
             "room      {} contexts, {} frames; a lease lapses after {:?}",
             about.contexts, about.buffer_frames, about.lease_time
         ),
+        format!("lanes     {}", about.lanes.map_or("none: it only streams".into(), lane_sizes)),
         format!("counters  {}", counters.join(", ")),
     ]
     .join("\n")
@@ -130,17 +144,27 @@ fn paragraph(peer: &Peer) -> String {
 
 fn description(peer: &Peer) -> Value {
     let Peer { address, description: about, .. } = peer;
-    let [formats, result_formats] = [about.formats, about.result_formats]
-        .map(|set| Value::from_iter(set.iter().map(|format| format.to_string())));
-    json!({
+    let mut object = json!({
         "name": about.name(),
         "address": address.to_string(),
         "busy": about.busy,
-        "formats": formats,
-        "result_formats": result_formats,
+        "formats": formats(about.formats),
+        "result_formats": formats(about.result_formats),
         "contexts": about.contexts,
         "buffer_frames": about.buffer_frames,
         "lease_seconds": about.lease_time.as_secs_f64(),
         "counters": Value::from_iter(counters(peer)),
-    })
+    });
+    if let Some(lanes) = about.lanes {
+        object["lanes"] = json!({
+            "count": lanes.count,
+            "formats": formats(lanes.formats),
+            "memory_words": lanes.memory,
+            "totals": lanes.totals,
+            "instructions": lanes.instructions,
+            "input_words": lanes.input,
+            "output_words": lanes.output,
+        });
+    }
+    object
 }
