@@ -5,6 +5,8 @@
 #![no_main]
 
 mod checkpoint;
+#[path = "../common/ethernet.rs"]
+mod ethernet;
 mod uplink;
 
 use exacta_board::Board;

@@ -1,40 +1,20 @@
-//! The core's client on a bare board. It does no I/O: this file moves its frames and tells the
-//! time.
-
-use core::time::Duration;
+//! The core's streaming client, with four frames of memory.
 
 use exacta_board::Board;
-use exacta_core::offload::wire::{Address, MAX_FRAME_LEN};
-use exacta_core::offload::{Answer, Client, ClientConfig, ClientError, Discovery, Slot};
+use exacta_core::offload::wire::MAX_FRAME_LEN;
+use exacta_core::offload::{Answer, Client, ClientError, Slot};
 use exacta_core::{Dot, Format, Kind};
 use fixed::types::I16F16;
-use smoltcp::phy::{Device, RxToken, TxToken};
-use smoltcp::time::Instant;
 
 use crate::Sample;
-
-const SEARCH: Duration = Duration::from_secs(2);
+use crate::ethernet::{self, receive, send};
 
 pub struct Uplink(Client<[Slot; 4], fn() -> u64>);
 
 impl Uplink {
-    /// Takes the first device that answers a broadcast.
     pub fn find(board: &mut Board) -> Option<Self> {
-        let (address, give_up) = (Address(board.nic.address().0), board.clock.now() + SEARCH);
-        let mut search =
-            Discovery::new(address, Address::BROADCAST, exacta_board::random(), give_up);
-        while let Some(deadline) = search.deadline() {
-            if let Err(why) = receive(board, deadline, |_, frame| search.receive(frame)) {
-                defmt::warn!("passing over a device: {}", why);
-            }
-            if let Some(hello) = search.transmit(board.clock.now(), &mut [0; MAX_FRAME_LEN]) {
-                send(board, hello);
-            }
-        }
-        let peer = search.peers().first()?;
-        defmt::info!("found {=str} at {}", peer.description.name(), peer.address);
-        let (config, slots) = (ClientConfig::new(address), [Slot::EMPTY; _]);
-        Some(Self(Client::new(config, peer, slots, exacta_board::random)))
+        let (config, peer) = ethernet::find(board)?;
+        Some(Self(Client::new(config, &peer, [Slot::EMPTY; _], exacta_board::random)))
     }
 
     /// Has the device add a batch's products, and merges its exact answers into `total`.
@@ -55,7 +35,8 @@ impl Uplink {
             while let Some(frame) = client.transmit(board.clock.now(), &mut buffer)? {
                 send(board, frame);
             }
-            receive(board, client.deadline().unwrap_or_default(), |now, frame| {
+            board.wait(client.deadline().unwrap_or_default());
+            receive(board, |now, frame| {
                 if let Some(Answer::Partial { state, .. }) = client.receive(now, frame)? {
                     total.merge(&Dot::try_from(&state)?)?;
                 }
@@ -64,27 +45,4 @@ impl Uplink {
         }
         Ok(())
     }
-}
-
-/// A frame for which the controller has no room is lost, and the client sends it again.
-fn send(board: &mut Board, frame: &[u8]) {
-    if let Some(sender) = board.nic.transmit(instant(board.clock.now())) {
-        sender.consume(frame.len(), |out| out.copy_from_slice(frame));
-    }
-}
-
-/// Passes on the next frame, if one comes by the deadline.
-fn receive(
-    board: &mut Board,
-    deadline: Duration,
-    take: impl FnOnce(Duration, &[u8]) -> Result<(), ClientError>,
-) -> Result<(), ClientError> {
-    board.wait(deadline);
-    let now = board.clock.now();
-    let received = board.nic.receive(instant(now));
-    received.map_or(Ok(()), |(received, _)| received.consume(|frame| take(now, frame)))
-}
-
-fn instant(now: Duration) -> Instant {
-    Instant::from_micros(now.as_micros() as i64)
 }

@@ -6,6 +6,8 @@ use crate::lab::{Machine, Process, until};
 use crate::support::Outcome;
 
 const FIRMWARE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../firmware");
+/// The options under which the examples count their instructions.
+pub const COUNTING: [&str; 2] = ["-icount", "shift=4"];
 
 pub struct Program {
     machine: &'static str,
@@ -32,12 +34,25 @@ impl Program {
 
     /// Starts it on a tap of that machine, with its log in the file `TAP.log`.
     pub fn start(&self, host: &Machine, tap: &str, address: &str) -> Process {
+        self.start_with(host, tap, address, &[])
+    }
+
+    /// The same, with these options of QEMU.
+    pub fn start_with(
+        &self,
+        host: &Machine,
+        tap: &str,
+        address: &str,
+        options: &[&str],
+    ) -> Process {
         let nic = format!("tap,ifname={tap},mac={address},script=no,downscript=no");
         let (qemu, log) = (format!("{FIRMWARE}/qemu"), format!("{tap}.log"));
         host.files.write(&log, "");
         // A namespace of processes takes QEMU and the decoder with it when the runner is killed.
         let wrapper = ["unshare", "--pid", "--kill-child", "sh", "-c", r#"exec "$@" >"$0""#, &log];
-        host.spawn(&[&wrapper[..], &[&qemu, self.machine, &self.elf, "-nic", &nic]].concat())
+        host.spawn(
+            &[&wrapper[..], &[&qemu, self.machine, &self.elf, "-nic", &nic], options].concat(),
+        )
     }
 }
 

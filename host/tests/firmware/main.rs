@@ -6,6 +6,7 @@
 
 mod answers;
 mod emulator;
+mod filters;
 #[expect(dead_code, reason = "the network's tests use the rest")]
 #[path = "../network/lab.rs"]
 mod lab;
@@ -15,3 +16,4 @@ mod network;
 #[expect(dead_code, reason = "the command's other tests use the rest")]
 #[path = "../cli/support.rs"]
 mod support;
+mod threebody;

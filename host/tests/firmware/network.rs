@@ -1,11 +1,12 @@
-//! The firmware as a device, and the meter as a client, on taps in network namespaces.
+//! The firmware as a device, and its examples as clients, on taps in network namespaces.
 
-use crate::emulator::{Program, log, until_logged};
+use crate::emulator::{COUNTING, Program, log, until_logged};
 use crate::lab::{Machine, Process, Terms, until};
-use crate::meter;
+use crate::{filters, meter};
 
 const DEVICE: &str = "02:45:58:41:00:07";
 const METER: &str = "02:45:58:41:00:08";
+const FILTERS: &str = "02:45:58:41:00:09";
 /// An emulator shares its processor with the other tests.
 const XDP: &str = "--link xdp --timeout 60";
 
@@ -84,4 +85,29 @@ fn the_firmware_agrees_with_the_meter() {
     assert_eq!(log.matches("the device has the same total: true").count(), 6, "{log}");
     // A second's 8,000 bytes take 6 frames, and each was applied once.
     until_logged(&host, "cable", &format!("applied: {},", 6 * 60 * 6));
+}
+
+/// The log of the filter banks, against the software device with these options.
+fn filter_on_device(options: &str) -> String {
+    let host = with_taps(&["cable"]);
+    let _device = host.serve(options);
+    let example = Program::cortex_m4f("examples/filters");
+    let outcome = example.start_with(&host, "cable", FILTERS, &COUNTING).finish();
+    let log = log(&host, "cable");
+    filters::assert_right(&log);
+    outcome.output();
+    log
+}
+
+#[test]
+#[ignore = "needs QEMU and root"]
+fn a_device_applies_filter_banks_for_fewer_instructions() {
+    filters::assert_gains(&filter_on_device(""));
+}
+
+#[test]
+#[ignore = "needs QEMU and root"]
+fn filter_banks_survive_faults_and_resets() {
+    let log = filter_on_device("--faults loss=0.02,dup=0.05,corrupt=0.02,reset=0.004,seed=1");
+    assert!(!log.contains("retransmits: 0,") && !log.contains("recoveries: 0,"), "{log}");
 }
