@@ -72,6 +72,8 @@ fn a_device_gives_the_cpus_trajectory_through_faults_and_on_any_thread_count() {
     let [here, there] = [&cpu, &model].map(|it| &it["reproducibility"]["placement"]["variants"]);
     assert!(each(here, "crc32").eq(each(there, "crc32")) && each(here, "crc32").count() == 4);
     assert!(each(there, "states_compared").all(|count| count == 16 * 2));
+    // Reports are compared by these, so they must never change.
+    assert!(each(here, "crc32").eq(["60a99cc8", "708a9456", "eaad97c9", "ed0fdeaf"]));
     assert_eq!(cpu["quality"], model["quality"]);
 
     let [estimated, simulated] = [&cpu, &model].map(|it| &it["cost"]["link"][0]);
@@ -80,6 +82,12 @@ fn a_device_gives_the_cpus_trajectory_through_faults_and_on_any_thread_count() {
     // Two starts, six components, four operands of eight bytes.
     assert!(estimated["bytes_sent"].as_u64() > Some(16 * 14 * 2 * 6 * 4 * 8));
     assert!(simulated["bytes_sent"].as_u64() > estimated["bytes_sent"].as_u64());
+    for object in [&cpu, &model] {
+        let link = &object["cost"]["link"];
+        assert!(each(link, "on_lanes").eq(&[false, true, true, true]));
+        assert!(each(link, "round_trip_seconds").all(|it| it == 1e-3));
+        assert!(link[0]["seconds"].as_f64() > Some(16.0 * 14.0 * 1e-3));
+    }
     assert!(says(&cpu, "No device took part") && says(&model, "On model, all 128 states equal"));
 }
 

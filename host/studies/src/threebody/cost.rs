@@ -33,6 +33,8 @@ pub struct VariantTiming {
     pub latency_seconds: f64,
     /// The rate of all starts together, on all threads.
     pub steps_per_second: f64,
+    /// The rate of that one trajectory.
+    pub core_steps_per_second: f64,
     /// The size of one trajectory's twelve totals.
     pub state_bytes: usize,
 }
@@ -46,6 +48,7 @@ pub fn measure(problem: &OrbitProblem, progress: ProgressCallback) -> Vec<Varian
     let better = |(a, b): (VariantTiming, VariantTiming)| VariantTiming {
         latency_seconds: a.latency_seconds.min(b.latency_seconds),
         steps_per_second: a.steps_per_second.max(b.steps_per_second),
+        core_steps_per_second: a.core_steps_per_second.max(b.core_steps_per_second),
         ..a
     };
     (2..=ROUNDS)
@@ -66,11 +69,13 @@ fn time<T: Mergeable>(variant: Variant, problem: &OrbitProblem) -> VariantTiming
     };
     let steps = problem.stated.steps.min(ENSEMBLE_STEPS);
     let together = seconds(&|| problem.starts.par_iter().for_each(|start| run(start, steps)));
+    let latency_seconds = seconds(&|| run(&problem.starts[0], problem.stated.steps));
     VariantTiming {
         variant,
         basis: Basis::Measured,
-        latency_seconds: seconds(&|| run(&problem.starts[0], problem.stated.steps)),
+        latency_seconds,
         steps_per_second: (steps * problem.starts.len()) as f64 / together,
+        core_steps_per_second: problem.stated.steps as f64 / latency_seconds,
         state_bytes: size_of::<Orbit<T>>(),
     }
 }

@@ -66,12 +66,12 @@ impl Scheme {
 /// One step, as the coefficients that it multiplies by.
 pub struct Map<N> {
     /// G·m·m′ for each body and the next.
-    couplings: [N; 3],
-    softening_squared: N,
+    pub couplings: [N; 3],
+    pub softening_squared: N,
     /// A weight times the step, over each body's mass.
-    drifts: Vec<[N; 3]>,
+    pub drifts: Vec<[N; 3]>,
     /// A weight times the step.
-    kicks: Vec<N>,
+    pub kicks: Vec<N>,
 }
 
 impl Map<Big> {
@@ -107,6 +107,7 @@ impl<N: OrbitNumber> Map<N> {
         Self { drifts, kicks, ..self.convert(N::clone) }
     }
 
+    /// `offload/program.rs` repeats these operations for a device's lanes, rounding for rounding.
     pub fn advance<T: RunningTotal<Number = N>>(&self, orbit: &mut Orbit<T>, steps: usize) {
         for _ in 0..steps {
             orbit.drift(&self.drifts[0]);
@@ -171,6 +172,10 @@ pub struct Orbit<T>(Coordinates<T>);
 impl<T: RunningTotal> Orbit<T> {
     pub fn new(phase: Coordinates<T::Number>) -> Self {
         Self(phase.map(T::of))
+    }
+
+    pub fn totals(&self) -> &Coordinates<T> {
+        &self.0
     }
 
     pub fn values(&self) -> Coordinates<T::Number> {

@@ -58,7 +58,7 @@ struct Costs {
     link: Vec<LinkTraffic>,
 }
 
-/// With a route, the forces are also reduced on that device.
+/// With a route, the exact variants also run on that device.
 pub fn run(
     settings: ThreeBodySettings,
     route: Option<&Route>,

@@ -82,47 +82,69 @@ impl ThreeBody {
     }
 
     pub(super) fn link(&self) -> Section {
-        let LinkTraffic { variant, basis, usage } = &self.cost.link[0];
+        let LinkTraffic { basis, round_trip_seconds, .. } = self.cost.link[0];
+        let link = round_trip_seconds.map_or("the link's own round trip".into(), |it| {
+            format!("a 100 Mb/s link with a round trip of {}, as a USB adapter has", seconds(it))
+        });
         let source = match basis {
-            Basis::Measured => "The time is the wall clock's.",
-            Basis::Simulated => {
-                "The device and its 100 Mb/s link are simulated, and so is the time."
-            }
+            Basis::Measured => "The times are the wall clock's.",
+            Basis::Simulated => "The device and the link are simulated, and so is the time.",
             Basis::Estimated => {
-                "With no device in this run, the figures are those of one step on the software \
-                 device, times the number of steps. Its link has 100 Mb/s and a round trip of 0.1 ms."
+                "With no device in this run, the figures are scaled up from a few steps on the \
+                 software device."
             }
         };
-        let cpu = &self.cost.cpu[*variant as usize];
-        let steps = self.scenario.steps * self.scenario.ensemble;
-        let on_cpu = steps as f64 / cpu.steps_per_second;
-        let finding = format!(
-            "The {} ensemble waits {} for its forces, over {} round trips ({}). That is {} times \
-             what the CPU takes for the whole ensemble (estimated from its throughput).",
-            variant.name(),
-            seconds(usage.seconds),
-            grouped(usage.round_trips),
-            basis.name(),
-            rough(usage.seconds / on_cpu)
-        );
+        let core = |it: &LinkTraffic| self.cost.cpu[it.variant as usize].core_steps_per_second;
+        let finding = |it: &LinkTraffic| {
+            let ratio = it.steps_per_second / core(it);
+            let (factor, word) =
+                if ratio < 1.0 { (1.0 / ratio, "slower") } else { (ratio, "faster") };
+            format!(
+                "{}, {}, makes {} system-steps a second ({}). That is {} times {word} than one \
+                 CPU core.",
+                it.variant.name(),
+                if it.on_lanes { "on the device's lanes" } else { "with its forces streamed" },
+                rate(it.steps_per_second),
+                basis.name(),
+                rough(factor)
+            )
+        };
         let row = |it: &LinkTraffic| {
             let Usage { round_trips, frames, bytes_sent, bytes_received, .. } = it.usage;
             let counts = [round_trips, frames, bytes_sent, bytes_received].map(grouped);
-            it.variant
-                .row(counts.into_iter().chain([seconds(it.usage.seconds), it.basis.name().into()]))
+            let rest = [seconds(it.usage.seconds), rate(it.steps_per_second), rate(core(it))];
+            it.variant.row(counts.into_iter().chain(rest))
         };
         Section {
             title: "Cost: the link",
             method: format!(
-                "A stage needs the forces of the one before, so each is a round trip, shared by \
-                 the whole ensemble. Bytes are those of whole frames, less the FCS. {source}"
+                "A system-step is one step from one start, and the ensemble has {}. The device's rate counts all the \
+                 time spent waiting for it, over {link}. {source} The core's rate is measured.\n\
+                 On the lanes, a batch is a run of many steps and a checkpoint. When forces are \
+                 streamed, a stage needs those of the one before, so each stage is a batch and a \
+                 round trip. Bytes are those of whole frames, less the FCS.",
+                counted(self.scenario.ensemble, "start")
             ),
-            findings: vec![finding],
+            findings: self.cost.link.iter().map(finding).collect(),
             plots: Vec::new(),
             table: ReportTable::new(
-                ["Variant", "Round trips", "Frames out", "Bytes out", "Bytes in", "Time", "Basis"],
+                [
+                    "Variant",
+                    "Batches",
+                    "Frames out",
+                    "Bytes out",
+                    "Bytes in",
+                    "Time",
+                    "Device, steps/s",
+                    "One core, steps/s",
+                ],
                 self.cost.link.iter().map(row),
             ),
         }
     }
+}
+
+/// To three digits.
+fn rate(per_second: f64) -> String {
+    grouped(format!("{per_second:.2e}").parse::<f64>().expect("it was a number").round() as u64)
 }

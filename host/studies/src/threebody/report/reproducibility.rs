@@ -74,11 +74,12 @@ impl ThreeBody {
         };
         Section {
             title: "Reproducibility: placement",
-            method: "With a device, the forces of the whole ensemble go out as one batch of dot \
-                     products at each stage of a step. Positions and momenta stay on the host, \
-                     and after every step their accumulators are compared with those of a run on \
-                     the CPU. The checksum covers every start and step, so that reports from two \
-                     machines can be compared."
+            method: "A device with lanes takes whole steps in the 32-bit formats, one start a \
+                     lane. Its states are compared with those of a run on the CPU at every \
+                     sample, and its exact totals at every checkpoint. Otherwise it is sent each \
+                     stage's forces as one batch of dot products, and the totals are compared \
+                     after every step. The checksum covers every start and step of the CPU's \
+                     run, so that reports from two machines can be compared."
                 .into(),
             findings: vec![finding],
             plots: Vec::new(),
