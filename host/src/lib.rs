@@ -17,11 +17,12 @@
 //! | sum a slice on every core | [`parallel`] |
 //! | reduce arrays along axes | [`Request::along`] |
 //! | multiply matrices, or convolve | [`Request::product`] |
+//! | keep a matrix on a device | [`ResidentMatrix`] |
 //! | reduce batches, whole or in groups | [`Stream`] |
 //! | save and merge partial results | [`Totals`] |
 //! | drive a device or a GPU yourself | [`link`], [`device`], and `cuda` with that feature |
 //!
-//! The crate `exacta-engine` has the first four with far fewer dependencies.
+//! The crate `exacta-engine` has all but the last row, with far fewer dependencies.
 
 #[cfg(feature = "cuda")]
 #[doc(inline)]
@@ -29,7 +30,7 @@ pub use exacta_cuda as cuda;
 #[doc(inline)]
 pub use exacta_engine::{
     Batch, Contract, Error, ErrorKind, Indices, Labels, Operation, Overlap, Place, Product,
-    Request, ShapeError, Sparse, Stream, Totals, View, parallel,
+    Request, ResidentMatrix, ShapeError, Sparse, Stream, Totals, View, parallel,
 };
 #[doc(inline)]
 pub use exacta_offload::{device, link};

@@ -112,6 +112,18 @@ impl Nest {
         })
     }
 
+    /// Every position.
+    pub fn into_positions(self, start: Offsets) -> impl Iterator<Item = Offsets> {
+        (0..self.len()).map(move |mut index| {
+            let mut at = start;
+            for axis in self.outer.iter().chain([&self.inner]).rev() {
+                at = at + axis.step * (index % axis.len);
+                index /= axis.len;
+            }
+            at
+        })
+    }
+
     /// Every position, in pieces of a run.
     pub fn pieces(&self, start: Offsets, most: usize) -> impl Iterator<Item = (Offsets, usize)> {
         self.runs(start).flat_map(move |run| self.inner.pieces(run, most))
@@ -229,6 +241,15 @@ impl Plan {
         let (rows, rest) = self.results.without(|step| step.y == 0)?;
         let (columns, batches) = rest.without(|step| step.x == 0)?;
         (self.terms.len() == self.terms.inner.len).then_some((batches, rows, columns))
+    }
+
+    /// As [`matrices`](Self::matrices) for any results, with one row or column if no axis suits.
+    pub fn matrices_or_vectors(&self) -> (Nest, Axis, Axis) {
+        let single = Axis { len: 1, step: Offsets::default() };
+        let all = self.results.clone();
+        let (rows, rest) = all.without(|step| step.y == 0).unwrap_or((single, all));
+        let (columns, batches) = rest.without(|step| step.x == 0).unwrap_or((single, rest));
+        (batches, rows, columns)
     }
 
     /// How many results to feed together, so that a cache line which they share is read once.

@@ -41,7 +41,7 @@ impl Request {
     pub fn write_results(&self, operands: &Operands<'_>, out: Output<'_>) -> Result<usize> {
         out.require_len(operands.results())?;
         self.workers(operands).share_results(operands, out, |operands, mut out, workers| {
-            let mut placement = self.open_for(operands, &workers)?;
+            let placement = self.open_for(operands, &workers)?;
             if let Some(shortcut) =
                 placement.shortcut(self.operation.formula(), operands, workers.clone())
             {
@@ -51,17 +51,29 @@ impl Request {
                 };
                 return shortcut.run(self.rounding, &mut out, redo);
             }
-            if let Some(short) = self.short_groups(&*placement, operands, out.format()) {
-                write_short(&mut *placement, short, operands, workers, &mut out)?;
-                return Ok(operands.results());
-            }
-            let width = width(&*placement, operands);
-            let mut sweep = Sweep::new(self, placement, width, workers)?;
-            for results in operands.neighbours(width) {
-                sweep.write_results(results, &mut out)?;
-            }
+            self.write_exactly(placement, operands, workers, &mut out)?;
             Ok(operands.results())
         })
+    }
+
+    /// Writes every result from its exact total, and gives the placement back.
+    pub(crate) fn write_exactly(
+        &self,
+        mut placement: Box<dyn Placement>,
+        operands: &Operands<'_>,
+        workers: Workers,
+        out: &mut Output<'_>,
+    ) -> Result<Box<dyn Placement>> {
+        if let Some(short) = self.short_groups(&*placement, operands, out.format()) {
+            write_short(&mut *placement, short, operands, workers, out)?;
+            return Ok(placement);
+        }
+        let width = width(&*placement, operands);
+        let mut sweep = Sweep::new(self, placement, width, workers)?;
+        for results in operands.neighbours(width) {
+            sweep.write_results(results, out)?;
+        }
+        Ok(sweep.placement)
     }
 
     /// Gives `visit` the index of each result, and the states that it would be rounded from.
@@ -86,7 +98,7 @@ impl Request {
         (terms <= short.most_terms() && operands.gpu().is_none()).then_some(short)
     }
 
-    fn workers(&self, operands: &Operands<'_>) -> Workers {
+    pub(crate) fn workers(&self, operands: &Operands<'_>) -> Workers {
         let most = if self.place.is_cpu() { self.threads } else { 1 };
         Workers::new(most, operands.terms(), self.interrupts.clone())
     }

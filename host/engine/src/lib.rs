@@ -48,6 +48,7 @@ mod products;
 #[doc(hidden)]
 pub mod record;
 mod request;
+mod resident;
 #[cfg(feature = "offload")]
 mod route;
 #[cfg(feature = "saved")]
@@ -71,12 +72,15 @@ pub use operation::Operation;
 #[doc(hidden)]
 pub use operation::{ROUNDINGS, Reduction};
 pub use place::Place;
-#[doc(hidden)]
-pub use placement::Traffic;
 #[cfg(feature = "cuda")]
 #[doc(hidden)]
 pub use placement::gpu::open_gpu;
+#[doc(hidden)]
+pub use placement::{Streamed, Traffic};
 pub use request::Request;
+#[doc(hidden)]
+pub use resident::ProductReport;
+pub use resident::ResidentMatrix;
 #[cfg(feature = "offload")]
 #[doc(hidden)]
 pub use route::{BACKENDS, CAPTURE, Endpoint, Route, captured, chosen_backend};

@@ -52,6 +52,12 @@ impl Place {
         matches!(self, Self::Cpu)
     }
 
+    /// Whether it is a device on a link.
+    #[doc(hidden)]
+    pub fn is_device(&self) -> bool {
+        !matches!(self, Self::Cpu | Self::Cuda)
+    }
+
     /// Refuses terms that only the CPU can hold.
     #[doc(hidden)]
     pub fn permit(&self, terms: Notation) -> Result<()> {

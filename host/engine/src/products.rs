@@ -24,7 +24,7 @@ impl Request {
     /// ```
     ///
     /// # Errors
-    /// If there is no room for the result, or the place fails. A sparse matrix needs the CPU.
+    /// If there is no room for the result, or the place fails. A GPU takes no sparse matrix.
     pub fn product<G: Floating>(&self, product: &Product<'_>) -> Result<Vec<G>> {
         let mut results = crate::axes::room_for(product.shape().iter().product())?;
         self.write_product(product, Output::new(&mut results))?;
@@ -33,8 +33,16 @@ impl Request {
 
     /// Writes every entry, and returns how many of them needed the exact path.
     #[doc(hidden)]
-    pub fn write_product(&self, product: &Product<'_>, mut out: Output<'_>) -> Result<usize> {
-        self.check_product(product, &out)?;
+    pub fn write_product(&self, product: &Product<'_>, out: Output<'_>) -> Result<usize> {
+        Ok(self.report_product(product, out)?.redone)
+    }
+
+    /// As [`write_product`](Self::write_product), on the CPU or a GPU.
+    pub(crate) fn write_on_host(
+        &self,
+        product: &Product<'_>,
+        mut out: Output<'_>,
+    ) -> Result<usize> {
         let (mut redone, mut interrupts) = (0, self.interrupts.clone());
         product.for_each_part(&mut |part| {
             redone += match part {
@@ -44,7 +52,10 @@ impl Request {
                     self.write_results(&operands, out.split_off(operands.results()))?
                 }
                 Part::Sparse(_) if !self.place.is_cpu() => {
-                    refuse!("a sparse matrix is multiplied on the CPU, and not on {}", self.place)
+                    refuse!(
+                        "a sparse matrix is multiplied on the CPU or a device, and not on {}",
+                        self.place
+                    )
                 }
                 Part::Sparse(sparse) => {
                     let out = out.split_off(sparse.results());
@@ -87,7 +98,7 @@ impl Request {
         })
     }
 
-    fn check_product(&self, product: &Product<'_>, out: &Output<'_>) -> Result<()> {
+    pub(crate) fn check_product(&self, product: &Product<'_>, out: &Output<'_>) -> Result<()> {
         if self.operation != Operation::Dot {
             refuse!("a product needs the operation dot, and not {}", self.operation.name());
         }

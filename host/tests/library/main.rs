@@ -2,6 +2,7 @@
 
 mod axes;
 mod certified;
+mod lanes;
 mod parallel;
 mod products;
 mod short_rows;

@@ -2,6 +2,7 @@
 
 mod convolution;
 mod dense;
+mod matrices;
 mod packed;
 mod sparse;
 mod sparse_rows;
@@ -10,6 +11,7 @@ use exacta_core::Format;
 use exacta_core::format::Floating;
 
 pub use self::convolution::Overlap;
+pub use self::matrices::{MatrixPair, Vectors};
 use self::packed::Packed;
 pub use self::sparse::{Indices, Sparse};
 pub use self::sparse_rows::SparseProduct;
@@ -190,6 +192,11 @@ impl<'a> Product<'a> {
     #[doc(hidden)]
     pub fn format(&self) -> Float {
         self.second.format
+    }
+
+    #[doc(hidden)]
+    pub fn is_convolution(&self) -> bool {
+        matches!(self.first, First::Signal(..))
     }
 
     /// About how many products of elements there are, to measure progress by.

@@ -102,6 +102,30 @@ impl SparseProduct<'_> {
         self.shape[0] * self.shape[2]
     }
 
+    /// The format of the terms.
+    pub fn format(&self) -> Float {
+        self.format
+    }
+
+    /// Gives all the terms of one result, in a few pieces.
+    pub fn for_each_piece<E>(
+        &self,
+        result: usize,
+        add: impl FnMut(PackedTerms<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (row, column) = (result / self.shape[2], result % self.shape[2]);
+        let (size, dense) = (self.format.size(), self.column(column));
+        let (entries, mut gathered) = (self.entries(row..row + 1), AlignedBytes::default());
+        entries
+            .clone()
+            .for_each(|at| gathered.extend(&dense[self.columns.get(at) * size..][..size]));
+        let terms = PackedTerms {
+            x: &self.values[entries.start * size..entries.end * size],
+            y: gathered.bytes(),
+        };
+        [terms].into_iter().chain(self.addend.map(|it| it.term(result))).try_for_each(add)
+    }
+
     /// Writes every result on up to `threads` threads, and returns how many needed the exact path.
     pub fn write<E: From<Interrupted> + From<exacta_core::Error> + Send>(
         &self,
@@ -228,21 +252,11 @@ impl SparseProduct<'_> {
         to: Float,
         rounding: Rounding,
     ) -> Result<u64, exacta_core::Error> {
-        let (size, dense) = (self.format.size(), self.column(column));
-        let (entries, mut gathered) = (self.entries(row..row + 1), AlignedBytes::default());
-        entries
-            .clone()
-            .for_each(|at| gathered.extend(&dense[self.columns.get(at) * size..][..size]));
-        let terms = PackedTerms {
-            x: &self.values[entries.start * size..entries.end * size],
-            y: gathered.bytes(),
-        };
         let mut total = accumulator(self.format, Kind::Dot);
-        for terms in
-            [terms].into_iter().chain(self.addend.map(|it| it.term(row * self.shape[2] + column)))
-        {
+        self.for_each_piece(row * self.shape[2] + column, |terms| {
             total.add(Kernel::detect(), terms);
-        }
+            Ok::<_, exacta_core::Error>(())
+        })?;
         total.take_rounded(to.id(), rounding)
     }
 

@@ -1,33 +1,54 @@
 //! An offload device.
 
-use exacta_array::{Float, Interrupts, PackedTerms, with_float};
+use exacta_array::{Float, Interrupts, Operands, Output, PackedTerms, with_float};
+use exacta_core::format::{BPosit32, Posit32};
 use exacta_core::offload::Batch;
 use exacta_core::offload::wire::{Operation, Target};
 use exacta_core::{Kind, Rounded, State};
+use exacta_offload::device::matrix::can_multiply;
 use exacta_offload::device::{Counters, Device, Total};
 use exacta_offload::link::Link;
 
 use super::interruptible::Interruptible;
-use super::{Goal, Placement, TotalId, Traffic};
+use super::lanes::MatrixLanes;
+use super::{Goal, LaneTask, Placement, Streamed, TotalId, Traffic};
 use crate::{Result, Route};
 
 struct Offload {
     device: Device<Interruptible>,
     format: Float,
     totals: Vec<(Kind, Total)>,
+    /// How many of the totals have been given out.
+    opened: usize,
     operand_bytes: u64,
+    lanes: MatrixLanes,
+}
+
+impl Offload {
+    fn new(device: Device<Interruptible>, format: Float) -> Self {
+        let (totals, lanes) = Default::default();
+        Self { device, format, totals, opened: 0, operand_bytes: 0, lanes }
+    }
 }
 
 pub fn open(route: &Route, format: Float, interrupts: Interrupts) -> Result<Box<dyn Placement>> {
     let link = Interruptible::new(route.link()?, interrupts);
     let device = Device::open(link, &route.options()).map_err(|error| route.explain(error))?;
-    Ok(Box::new(Offload { device, format, totals: Vec::new(), operand_bytes: 0 }))
+    Ok(Box::new(Offload::new(device, format)))
 }
 
 impl Placement for Offload {
     fn open(&mut self, kind: Kind) -> Result<TotalId> {
-        self.totals.push((kind, self.device.total(self.format.id(), kind)?));
-        Ok(self.totals.len() - 1)
+        if self.totals.get(self.opened).is_none_or(|&(spare, _)| spare != kind) {
+            self.totals.truncate(self.opened);
+            self.totals.push((kind, self.device.total(self.format.id(), kind)?));
+        }
+        self.opened += 1;
+        Ok(self.opened - 1)
+    }
+
+    fn reuse_totals(&mut self) {
+        self.opened = 0;
     }
 
     fn add(&mut self, total: TotalId, terms: PackedTerms<'_>) -> Result<()> {
@@ -65,10 +86,43 @@ impl Placement for Offload {
         })?)
     }
 
+    fn multiply(
+        &mut self,
+        operands: &Operands<'_>,
+        task: &mut LaneTask,
+        out: &mut Output<'_>,
+    ) -> Result<Option<Streamed>> {
+        let Some(lanes) = self.device.peer().description.lanes else {
+            return Ok(Some(Streamed::NoLanes));
+        };
+        let multiply = match self.format {
+            Float::F32 => MatrixLanes::multiply::<f32>,
+            Float::Posit32 => MatrixLanes::multiply::<Posit32>,
+            Float::BPosit32 => MatrixLanes::multiply::<BPosit32>,
+            Float::F64 | Float::F16 | Float::BF16 => return Ok(Some(Streamed::Format)),
+        };
+        let format = self.format.id();
+        if out.format() != format {
+            return Ok(Some(Streamed::ResultFormat));
+        }
+        if !can_multiply(&lanes, Target { format, rounding: task.rounding }) {
+            return Ok(Some(Streamed::Format));
+        }
+        multiply(&mut self.lanes, &mut self.device, &lanes, operands, task, out)
+    }
+
     fn traffic(&self) -> Option<Traffic> {
         let Counters { frames, retransmits, duplicates, recoveries, .. } = self.device.counters();
-        let (backend, operands) = (self.device.link().backend(), self.operand_bytes);
-        Some(Traffic { backend, frames, retransmits, duplicates, recoveries, operands })
+        Some(Traffic {
+            backend: self.device.link().backend(),
+            frames,
+            retransmits,
+            duplicates,
+            recoveries,
+            operands: self.operand_bytes,
+            resident_products: self.lanes.products,
+            resident_time: self.lanes.multiplier.time(),
+        })
     }
 }
 
@@ -79,7 +133,12 @@ mod tests {
     use exacta_offload::device::Options;
     use exacta_offload::link::Model;
 
+    use exacta_tests::oracle;
+    use exacta_tests::terms::band;
+
     use super::*;
+    use crate::notation::Notation;
+    use crate::{Operation, Product, Request, View};
 
     #[test]
     fn a_device_takes_short_groups_only_for_results_that_it_has() {
@@ -87,7 +146,7 @@ mod tests {
         config.result_formats = [FormatId::F64, FormatId::Posit32].into_iter().collect();
         let link = Interruptible::new(Box::new(Model::with_device(config)), Interrupts::default());
         let device = Device::open(link, &Options::default()).unwrap();
-        let offload = Offload { device, format: Float::F64, totals: Vec::new(), operand_bytes: 0 };
+        let offload = Offload::new(device, Float::F64);
 
         let longest = |kind, to, rounding| offload.longest_short_group(Goal { kind, to, rounding });
         assert_eq!(longest(Kind::Sum, FormatId::F64, Rounding::Up), Some(182));
@@ -95,4 +154,28 @@ mod tests {
         assert_eq!(longest(Kind::Sum, FormatId::F32, Rounding::Nearest), None);
         assert_eq!(longest(Kind::Sum, FormatId::Posit32, Rounding::Up), None);
     }
+
+    #[test]
+    fn a_product_has_the_oracle_s_bits_on_any_number_of_lanes_or_none() {
+        for (lanes, [m, k, n]) in [0, 1, 4].into_iter().flat_map(|it| SHAPES.map(|s| (it, s))) {
+            let link = Box::new(Model::new().with_lanes(lanes));
+            let link = Interruptible::new(link, Interrupts::default());
+            let device = Offload::new(Device::open(link, &Options::default()).unwrap(), Float::F32);
+            let request = Request::new(Operation::Dot).on("model".parse().unwrap());
+            let mut resident = request.resident_matrix();
+            resident.open = Some((Notation::Binary(FormatId::F32), Box::new(device)));
+
+            let (a, b) = (band::<f32>(1, m * k, 9, 30), band::<f32>(2, n * k, 9, 30));
+            let columns = View::strided(&b, 0, &[(k, 1), (n, k as isize)]).unwrap();
+            let product = Product::matmul(View::new(&a, &[m, k]).unwrap(), columns).unwrap();
+            let mut found = vec![0f32; m * n];
+            let report = resident.write_product(&product, Output::new(&mut found)).unwrap();
+            assert_eq!(report.streamed, (lanes == 0).then_some(Streamed::NoLanes));
+            let dot = |x, y| oracle::dot(x, y, FormatId::F32, Rounding::Nearest).unwrap().value;
+            let expected = a.chunks(k).flat_map(|x| b.chunks(k).map(move |y| dot(x, y)));
+            assert!(expected.eq(found.iter().map(|x| u64::from(x.to_bits()))));
+        }
+    }
+
+    const SHAPES: [[usize; 3]; 3] = [[5, 7, 3], [6, 1500, 2], [3, 4100, 2]];
 }

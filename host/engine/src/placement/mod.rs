@@ -7,10 +7,14 @@ mod device;
 pub mod gpu;
 #[cfg(feature = "offload")]
 mod interruptible;
+#[cfg(feature = "offload")]
+mod lanes;
 mod short;
 
+use std::time::Duration;
+
 use exacta_array::certified::Shortcut;
-use exacta_array::{Interrupts, Operands, PackedTerms, ResidentTerms, Workers};
+use exacta_array::{Interrupts, Operands, Output, PackedTerms, ResidentTerms, Workers};
 use exacta_core::certified::Formula;
 use exacta_core::{FormatId, Kind, Rounded, Rounding, State};
 
@@ -73,10 +77,45 @@ pub trait Placement: Send {
         false
     }
 
+    /// Writes every result of a dense product with one factor resident, or says why it wrote none.
+    fn multiply(
+        &mut self,
+        _: &Operands<'_>,
+        _: &mut LaneTask,
+        _: &mut Output<'_>,
+    ) -> Result<Option<Streamed>> {
+        Ok(Some(Streamed::NoLanes))
+    }
+
+    /// Lets [`open`](Self::open) give out the totals again. All must have been taken.
+    fn reuse_totals(&mut self) {}
+
     /// What has gone over its link, if it has one.
     fn traffic(&self) -> Option<Traffic> {
         None
     }
+}
+
+/// How to multiply on a device's lanes.
+#[cfg_attr(not(feature = "offload"), expect(dead_code))]
+pub struct LaneTask {
+    pub rounding: Rounding,
+    /// Whether more products with the same first factor are to come.
+    pub keeps_first: bool,
+    pub interrupts: Interrupts,
+}
+
+/// Why a product's terms were streamed to a device, and not multiplied on its lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
+pub enum Streamed {
+    NoLanes,
+    Format,
+    ResultFormat,
+    Sparse,
+    Convolution,
+    NoTerms,
+    Faster,
 }
 
 /// What went over a link.
@@ -90,6 +129,10 @@ pub struct Traffic {
     pub recoveries: u64,
     /// The bytes of the terms, each counted once.
     pub operands: u64,
+    /// The products of matrices' elements that the lanes made.
+    pub resident_products: u64,
+    /// The link's time from the first frame of their operands to the last of their results.
+    pub resident_time: Duration,
 }
 
 /// Opens a place. `gpu` is the number of the GPU that holds the operands, if one does.

@@ -22,6 +22,8 @@
 mod batch;
 pub mod check;
 mod error;
+#[doc(hidden)]
+pub mod matrix;
 mod server;
 mod session;
 mod totals;

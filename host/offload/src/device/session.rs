@@ -1,10 +1,11 @@
 //! Runs the protocol's state machines on a link.
 
 use std::hash::{BuildHasher, RandomState};
+use std::ops::Range;
 use std::time::Duration;
 
 use exacta_core::offload::program::{Job, LaneFormat, Runner, Step};
-use exacta_core::offload::wire::{Address, Buffer, MAX_FRAME_LEN};
+use exacta_core::offload::wire::{Address, Buffer, Frame, MAX_FRAME_LEN, Operation};
 use exacta_core::offload::{Answer, Client, ClientConfig, ClientError, Discovery, Peer, Slot};
 
 use super::Error;
@@ -93,6 +94,22 @@ impl<L: Link> Session<L> {
         self.pace.drive(&mut self.link, job)
     }
 
+    /// As [`execute`](Self::execute), but gives the job up once it has lost this many leases.
+    pub fn attempt<F: LaneFormat>(
+        &mut self,
+        steps: &mut [Step<F>],
+        held: usize,
+        most_losses: u32,
+    ) -> Result<Attempt, Error> {
+        self.close_client()?;
+        let job = self.runner.start(steps, held).map_err(|error| self.pace.explain(error))?;
+        let mut watched = Watched { job, most_losses, lease: None, losses: 0, began: None };
+        self.pace.drive(&mut self.link, &mut watched)?;
+        let (end, clock) = (self.link.now(), self.pace.clock);
+        let time = end.saturating_sub(clock - watched.began.unwrap_or(clock))..end;
+        Ok(Attempt { is_done: watched.job.is_done(), losses: watched.losses, time })
+    }
+
     fn close_runner(&mut self) -> Result<(), Error> {
         if self.runner.holds_lease() { self.execute::<f32>(&mut [Step::Close], 0) } else { Ok(()) }
     }
@@ -169,6 +186,49 @@ impl<F: LaneFormat> Machine for Job<'_, '_, F, fn() -> u64> {
             send(frame);
         }
         Ok((!self.is_done()).then(|| self.deadline().unwrap_or(now)))
+    }
+}
+
+/// How a job went.
+pub(super) struct Attempt {
+    pub is_done: bool,
+    /// The leases that it lost.
+    pub losses: u32,
+    /// The link's time, from the first frame that neither opened nor closed a lease.
+    pub time: Range<Duration>,
+}
+
+/// A job, and what its frames have shown so far.
+struct Watched<'r, 's, F> {
+    job: Job<'r, 's, F, fn() -> u64>,
+    most_losses: u32,
+    lease: Option<u64>,
+    losses: u32,
+    began: Option<Duration>,
+}
+
+impl<F: LaneFormat> Machine for &mut Watched<'_, '_, F> {
+    fn receive(&mut self, now: Duration, frame: &[u8]) -> Result<Result<(), Error>, ClientError> {
+        Machine::receive(&mut self.job, now, frame)
+    }
+
+    fn transmit(
+        &mut self,
+        now: Duration,
+        buffer: &mut Buffer,
+        send: &mut impl FnMut(&[u8]),
+    ) -> Result<Option<Duration>, ClientError> {
+        let deadline = Machine::transmit(&mut self.job, now, buffer, &mut |frame| {
+            if let Ok(Frame { header, .. }) = Frame::parse(frame)
+                && ![Operation::OPEN, Operation::CLOSE].contains(&header.operation)
+            {
+                self.began.get_or_insert(now);
+                let before = self.lease.replace(header.lease);
+                self.losses += u32::from(before.is_some_and(|lease| lease != header.lease));
+            }
+            send(frame);
+        })?;
+        Ok(deadline.filter(|_| self.losses < self.most_losses))
     }
 }
 
