@@ -1,5 +1,5 @@
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clap::value_parser;
 use exacta_array::products::tuple;
@@ -7,13 +7,16 @@ use exacta_array::{AlignedBytes, Float, Output};
 use exacta_core::Rounding;
 use exacta_engine::message::counted;
 use exacta_engine::notation::Notation;
-use exacta_engine::{Error, Operation, Product, ROUNDINGS, Request, Result, refuse};
+use exacta_engine::{
+    Error, Operation, Place, Product, ProductReport, ROUNDINGS, Request, Result, Streamed, refuse,
+};
 use exacta_input::{InputOptions, Matrix, check_stdin_once, display_name};
 
 use super::args::{StyleArgs, one_of};
 use super::input_args::{TextArgs, reading_threads};
-use super::matrix_output::{Entries, MatrixFile};
-use super::output::tell;
+use super::matrix_output::{Entries, Facts, MatrixFile, Resident};
+use super::output::{self, tell};
+use super::place_args::{PlaceArgs, advise};
 use super::progress::Progress;
 
 /// Multiply matrices, with each entry rounded once
@@ -22,7 +25,8 @@ use super::progress::Progress;
 Examples:
   exacta matmul a.npy b.npy --out c.npy
   exacta matmul weights.csv x.csv --add bias.csv
-  exacta matmul stiffness.mtx x.npy --as f32 --to f64")]
+  exacta matmul stiffness.mtx x.npy --as f32 --to f64
+  exacta matmul a.npy b.npy --as posit32 --on model --verify")]
 pub struct MatmulCommand {
     /// A matrix: .npy, CSV or Matrix Market, which may be sparse
     a: PathBuf,
@@ -53,6 +57,11 @@ pub struct MatmulCommand {
     #[command(flatten)]
     style: StyleArgs,
     #[command(flatten)]
+    place: PlaceArgs,
+    /// Also multiply on the CPU, and compare the bits
+    #[arg(long)]
+    verify: bool,
+    #[command(flatten)]
     text: TextArgs,
 }
 
@@ -65,6 +74,10 @@ impl MatmulCommand {
         let paths: Vec<_> = [&self.a, &self.b].into_iter().chain(&self.add).cloned().collect();
         check_stdin_once(paths.iter().map(PathBuf::as_path))?;
         let file = self.out.as_ref().map(|path| MatrixFile::check(path, &paths)).transpose()?;
+        let place = self.place.place(&paths)?;
+        if self.verify && place.is_cpu() {
+            refuse!("--verify compares another place with the CPU; name one, such as --on model");
+        }
         let mut matrices = self.read(&paths)?;
         let (terms, names) =
             (matrices[0].format, paths.iter().map(|path| display_name(path)).collect::<Vec<_>>());
@@ -75,41 +88,72 @@ impl MatmulCommand {
         file.as_ref().map_or(Ok(()), |file| file.permit(format))?;
 
         let product = product(&mut matrices, &names)?;
-        let (start, mut values) = (Instant::now(), room_for(product.shape(), format)?);
+        let start = Instant::now();
+        let (values, report) =
+            self.multiply(&product, format, &place).map_err(|error| advise(&place, error))?;
+        let time = start.elapsed();
+        if let Some(reason) = report.streamed.and_then(|why| why_streamed(why, terms)) {
+            tell("note", format_args!("the terms were streamed, since {reason}"));
+        }
+        if self.verify {
+            self.verify(&product, format, &place, values.bytes())?;
+        }
+        if self.explain {
+            explain(&product, format, &place, report, time);
+        }
+        let resident = report.traffic.map(|traffic| Resident {
+            products: traffic.resident_products,
+            seconds: traffic.resident_time.as_secs_f64(),
+        });
+        let facts = Facts {
+            verified: self.verify.then_some(true),
+            link: report.traffic.map(Into::into),
+            resident: place.is_device().then(|| resident.unwrap_or_default()),
+        };
+        Entries { format, shape: product.shape(), values: values.bytes(), style: self.style }
+            .deliver(file, facts)
+    }
+
+    fn multiply(
+        &self,
+        product: &Product<'_>,
+        format: Float,
+        place: &Place,
+    ) -> Result<(AlignedBytes, ProductReport)> {
+        let mut values = room_for(product.shape(), format)?;
         let request = Request::new(Operation::Dot)
+            .on(place.clone())
             .rounding(self.round)
             .threads(self.threads.map_or(0, usize::from));
-        let redone = Progress::during(product.terms(), |progress| {
-            request
-                .counting(progress)
-                .write_product(&product, Output::of_bytes(format, values.bytes_mut()))
+        let report = Progress::during(product.terms(), |progress| {
+            let out = Output::of_bytes(format, values.bytes_mut());
+            request.counting(progress).report_product(product, out)
         })?;
-        if self.explain {
-            let (count, time) = (product.terms(), start.elapsed());
-            let each = time.as_secs_f64() * 1e9 / count.max(1) as f64;
-            tell(
-                "format",
-                format_args!(
-                    "{} terms, {} result of shape {}",
-                    terms.id(),
-                    format.id(),
-                    tuple(product.shape())
-                ),
-            );
-            tell(
-                "exact path",
-                format_args!(
-                    "{redone} of {}",
-                    counted(values.bytes().len() / format.size(), "result")
-                ),
-            );
-            tell(
-                "cost",
-                format_args!("{} in {time:.2?} ({each:.3} ns each)", counted(count, "product")),
-            );
+        Ok((values, report))
+    }
+
+    fn verify(
+        &self,
+        product: &Product<'_>,
+        format: Float,
+        place: &Place,
+        found: &[u8],
+    ) -> Result<()> {
+        let (expected, _) = self.multiply(product, format, &Place::Cpu)?;
+        let pairs = found.chunks(format.size()).zip(expected.bytes().chunks(format.size()));
+        let (all, differing) = (pairs.len(), pairs.filter(|(x, y)| x != y).count());
+        if differing == 0 {
+            tell("verified", format_args!("{place} and the CPU give the same bits"));
+            return Ok(());
         }
-        Entries { format, shape: product.shape(), values: values.bytes(), style: self.style }
-            .deliver(file)
+        if self.style.json {
+            // The verdict matters more than a failure to print it.
+            let _ = output::print_json(&serde_json::json!({ "verified": false }));
+        }
+        let all = counted(all, "result");
+        Err(Error::check(format!(
+            "verification failed: {place} and the CPU differ on {differing} of {all}"
+        )))
     }
 
     /// The operands, all in the widest of their formats. Only the first stays sparse.
@@ -138,6 +182,40 @@ impl MatmulCommand {
         matrices.iter_mut().for_each(|matrix| matrix.widen(widest));
         Ok(matrices)
     }
+}
+
+/// `None` if streaming lost nothing.
+fn why_streamed(why: Streamed, terms: Float) -> Option<String> {
+    Some(match why {
+        Streamed::NoLanes => "the device has no lanes".into(),
+        Streamed::Format => format!("the device's lanes lack {}; see --as", terms.id()),
+        Streamed::ResultFormat => "lanes round only to the format of the terms; see --to".into(),
+        Streamed::Sparse => "lanes take no sparse matrix".into(),
+        Streamed::Faster => "that is faster for so few results".into(),
+        Streamed::Convolution | Streamed::NoTerms => return None,
+    })
+}
+
+fn explain(
+    product: &Product<'_>,
+    format: Float,
+    place: &Place,
+    report: ProductReport,
+    time: Duration,
+) {
+    let (terms, format, shape) = (product.format().id(), format.id(), product.shape());
+    tell("format", format_args!("{terms} terms, {format} result of shape {}", tuple(shape)));
+    let results = counted(shape.iter().product::<usize>(), "result");
+    tell("exact path", format_args!("{} of {results}", report.redone));
+    if let Some(link) = report.traffic {
+        let (frames, again) = (counted(link.frames, "frame"), link.retransmits);
+        let (products, time) = (counted(link.resident_products, "product"), link.resident_time);
+        let lanes = format!("{products} on its lanes, in {time:.2?} of the link's time");
+        tell("placement", format_args!("{place}; {frames}, {again} sent again; {lanes}"));
+    }
+    let count = product.terms();
+    let each = time.as_secs_f64() * 1e9 / count.max(1) as f64;
+    tell("cost", format_args!("{} in {time:.2?} ({each:.3} ns each)", counted(count, "product")));
 }
 
 fn product<'a>(matrices: &'a mut [Matrix], names: &[String]) -> Result<Product<'a>> {

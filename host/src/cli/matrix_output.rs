@@ -14,6 +14,7 @@ use serde::{Serialize, Serializer};
 
 use super::args::StyleArgs;
 use super::output;
+use super::printout::JsonLink;
 
 const NPY: FileKind = FileKind {
     noun: "a .npy file",
@@ -79,6 +80,26 @@ struct JsonEntries<'a> {
     format: Notation,
     #[serde(skip_serializing_if = "Option::is_none")]
     values: Option<Entries<'a>>,
+    #[serde(flatten)]
+    facts: Facts,
+}
+
+/// What `--json` says of how the entries were made.
+#[derive(Serialize)]
+pub struct Facts {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verified: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link: Option<JsonLink>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resident: Option<Resident>,
+}
+
+/// The work of a device's lanes. Terms that were streamed count in neither field.
+#[derive(Default, Serialize)]
+pub struct Resident {
+    pub products: u64,
+    pub seconds: f64,
 }
 
 impl Serialize for Entries<'_> {
@@ -98,7 +119,7 @@ impl Serialize for Entries<'_> {
 
 impl Entries<'_> {
     /// Prints first, so that a run which fails there leaves an old file as it was.
-    pub fn deliver(self, file: Option<MatrixFile>) -> Result<()> {
+    pub fn deliver(self, file: Option<MatrixFile>, facts: Facts) -> Result<()> {
         let draft = file.as_ref().map(|MatrixFile { destination, is_npy }| {
             destination.draft(|file| {
                 let mut out = BufWriter::with_capacity(1 << 16, file);
@@ -110,7 +131,7 @@ impl Entries<'_> {
         if self.style.json {
             let (format, values) =
                 (Notation::Binary(self.format.id()), file.is_none().then_some(self));
-            output::print_json(&JsonEntries { shape: self.shape, format, values })?;
+            output::print_json(&JsonEntries { shape: self.shape, format, values, facts })?;
         } else if file.is_none() {
             output::write(|out| self.csv(out))?;
         }

@@ -27,7 +27,7 @@ struct JsonPrintout<'a> {
 }
 
 #[derive(Serialize)]
-struct JsonLink {
+pub struct JsonLink {
     backend: &'static str,
     frames: u64,
     retransmits: u64,

@@ -13,6 +13,7 @@ mod formats;
 mod groups;
 mod inferences;
 mod matmul;
+mod matmul_device;
 mod outputs;
 mod precision;
 mod saved;
