@@ -5,6 +5,7 @@
 mod array;
 mod error;
 mod job;
+mod matrix;
 mod products;
 mod propagator;
 mod reductions;
@@ -15,6 +16,8 @@ mod saved;
 mod _native {
     #[pymodule_export]
     use crate::error::DeviceError;
+    #[pymodule_export]
+    use crate::matrix::OpenPlace;
     #[pymodule_export]
     use crate::products::product;
     #[pymodule_export]

@@ -1,7 +1,7 @@
 //! Matrix products and convolutions.
 
-use exacta_array::{Overlap, Product, Sparse, View, with_float};
-use exacta_engine::{Operation, Request};
+use exacta_array::{Output, Overlap, Product, Sparse, View, with_float};
+use exacta_engine::{Error, Operation, Request};
 use pyo3::prelude::*;
 
 use crate::array::{Array, IndexArray};
@@ -29,6 +29,21 @@ pub struct Task {
 }
 
 impl Task {
+    /// Has `write` fill the new array that `allocate` makes for the product's shape.
+    pub fn run<'py>(
+        &self,
+        allocate: Bound<'py, PyAny>,
+        write: impl FnOnce(&Product<'_>, Output<'_>) -> Result<usize, Error> + Send,
+    ) -> PyResult<(Bound<'py, PyAny>, usize)> {
+        let product = self.product()?;
+        let result = allocate
+            .call1((&product.shape()[..product.shape().len() - usize::from(self.is_complex)],))?;
+        let mut array: Array = result.extract()?;
+        let out = array.output(&self.arrays())?;
+        let redone = detached(allocate.py(), || write(&product, out))?;
+        Ok((result, redone))
+    }
+
     fn product(&self) -> PyResult<Product<'_>> {
         let format = self.second.format;
         let (b, overlap) = (self.view(&self.second)?, overlap(&self.form));
@@ -80,13 +95,11 @@ pub fn product<'py>(
     task: Task,
     allocate: Bound<'py, PyAny>,
 ) -> PyResult<(Bound<'py, PyAny>, usize)> {
-    let (product, place) = (task.product()?, task.on.parse().map_err(exception)?);
-    let request =
-        Request::new(Operation::Dot).on(place).threads(task.threads).interrupted_by(is_signalled);
-    let result = allocate
-        .call1((&product.shape()[..product.shape().len() - usize::from(task.is_complex)],))?;
-    let mut array: Array = result.extract()?;
-    let out = array.output(&task.arrays())?;
-    let redone = detached(allocate.py(), || request.write_product(&product, out))?;
-    Ok((result, redone))
+    let request = request(&task)?;
+    task.run(allocate, |product, out| request.write_product(product, out))
+}
+
+pub fn request(task: &Task) -> PyResult<Request> {
+    let place = task.on.parse().map_err(exception)?;
+    Ok(Request::new(Operation::Dot).on(place).threads(task.threads).interrupted_by(is_signalled))
 }

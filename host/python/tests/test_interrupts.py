@@ -53,6 +53,14 @@ def test_a_reduction_ends(interrupted, call):
     interrupted(call)
 
 
+def test_a_product_on_the_lanes_ends_and_its_handle_goes_on(interrupted):
+    a = np.broadcast_to(np.float32(1), (16, 10**13))
+    interrupted(lambda: exacta.matmul(a, a.T, on="model"))
+    resident = exacta.ResidentMatrix(a[:, :4000], on="model")
+    interrupted(lambda: resident @ np.broadcast_to(np.float32(1), (4000, 10**6)))
+    assert (resident @ a[0, :4000]).tolist() == [4000] * 16
+
+
 def test_columns_side_by_side_end(interrupted):
     size = 10**6
     columns = np.lib.stride_tricks.as_strided(np.ones(6 * size), (size, size, 32), (24, 16, 8))

@@ -166,8 +166,7 @@ def test_bad_indices_are_refused(width, field, value, words):
 def test_a_device_gives_the_same_bits():
     a, b, c = scattered((3, 9)), scattered((9, 2)), scattered((2,))
     assert_same(exacta.matmul(a, b, c, on="model"), product(a, b, c))
-    with pytest.raises(ValueError, match="CPU"):
-        exacta.matmul(scipy.sparse.csr_array(a), b, on="model")
+    assert_same(exacta.matmul(scipy.sparse.csr_array(a), b, c, on="model"), product(a, b, c))
 
 
 def test_operands_are_not_copied_by_numpy():

@@ -9,6 +9,7 @@ The bits do not depend on the order of the terms, on their layout or chunks, or 
 
 from . import _native, propagator
 from ._accumulator import Accumulator
+from ._matrix import ResidentMatrix
 from ._native import DeviceError
 from ._products import convolve, matmul, residual, vdot
 from ._reductions import dot, mean, norm, std, sum, var
@@ -19,6 +20,7 @@ __version__: str = _native.VERSION
 __all__ = [
     "Accumulator",
     "DeviceError",
+    "ResidentMatrix",
     "Saved",
     "convolve",
     "dot",

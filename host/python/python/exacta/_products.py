@@ -1,6 +1,7 @@
 """Matrix products and convolutions, with NumPy's and SciPy's conventions."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Literal, TypeAlias
@@ -33,6 +34,12 @@ class Task:
     threads: int
 
 
+#: Takes a task and a function that makes the array for its result, as `_native.product` does.
+Multiply: TypeAlias = Callable[
+    [Task, Callable[[list[int]], NDArray[Any]]], tuple[NDArray[Any], int]
+]
+
+
 def matmul(
     a: Any,
     b: Any,
@@ -48,7 +55,7 @@ def matmul(
     may be a SciPy sparse matrix; only its stored entries are terms, and the result is dense. The
     other arguments are those of `sum`.
     """
-    return _product("matmul", a, b, add, False, dtype, on, threads)
+    return run_product("matmul", a, b, add, False, dtype, on, threads)
 
 
 def residual(
@@ -63,7 +70,7 @@ def residual(
     """``b - a @ x``, with each entry exact and rounded once. The arguments are as for `matmul`."""
     if b is None:
         raise TypeError("a residual needs b, and it is None")
-    return _product("matmul", a, x, b, True, dtype, on, threads)
+    return run_product("matmul", a, x, b, True, dtype, on, threads)
 
 
 def vdot(
@@ -76,7 +83,7 @@ def vdot(
 ) -> Any:
     """The dot product of the conjugate of `a` with `b`, both flattened, and each part rounded once."""
     require_same_labels(a, b)
-    return _product("vdot", _dense(a).ravel(), _dense(b).ravel(), None, False, dtype, on, threads)
+    return run_product("vdot", dense(a).ravel(), dense(b).ravel(), None, False, dtype, on, threads)
 
 
 def convolve(
@@ -91,8 +98,8 @@ def convolve(
     """As `numpy.convolve`, with each result an exact dot product of the parts that overlap."""
     if mode not in ("full", "same", "valid"):
         raise ValueError(f"mode must be 'full', 'same' or 'valid', not {mode!r}")
-    signal, taps = np.atleast_1d(_dense(a), _dense(v))
-    return _product(mode, signal, taps, None, False, dtype, on, threads)
+    signal, taps = np.atleast_1d(dense(a), dense(v))
+    return run_product(mode, signal, taps, None, False, dtype, on, threads)
 
 
 def paired_sums(
@@ -122,7 +129,7 @@ def paired_sums(
     return results.transpose(np.argsort(order).tolist()).copy()
 
 
-def _dense(a: object) -> NDArray[Any]:
+def dense(a: object) -> NDArray[Any]:
     if is_sparse(a):
         raise TypeError("only one factor of a matrix product may be sparse; pass .toarray()")
     if type(a) is not np.ndarray and _gpu.holds(a):
@@ -143,7 +150,7 @@ def _sparse_parts(a: Any, terms: DType) -> SparseParts:
     return a.format, a.shape, major, minor, np.ascontiguousarray(as_terms(values, terms))
 
 
-def _product(
+def run_product(
     form: Literal["matmul", "vdot"] | Mode,
     a: Any,
     b: Any,
@@ -152,18 +159,19 @@ def _product(
     dtype: DTypeLike | None,
     on: str | None,
     threads: int | None,
+    multiply: Multiply | None = None,
 ) -> Any:
     require_same_labels(a, b, matrix_product=True, added=add)
     if is_sparse(b) and not is_sparse(a):
-        a = _dense(a)
+        a = dense(a)
         if a.ndim not in (1, 2) or a.shape[-1] != b.shape[0]:
             raise ValueError(f"shapes {a.shape} and {b.shape} do not multiply")
         if add is not None:
-            add = np.broadcast_to(_dense(add), (*a.shape[:-1], *b.shape[1:])).T
-        return _product(form, b.T, a.T, add, is_residual, dtype, on, threads).T
+            add = np.broadcast_to(dense(add), (*a.shape[:-1], *b.shape[1:])).T
+        return run_product(form, b.T, a.T, add, is_residual, dtype, on, threads, multiply).T
 
-    a, b = a if is_sparse(a) else _dense(a), _dense(b)
-    add = None if add is None else _dense(add)
+    a, b = a if is_sparse(a) else dense(a), dense(b)
+    add = None if add is None else dense(add)
     terms = reduce(np.promote_types, (term_type(x.dtype) for x in (a, b, add) if x is not None))
     result, is_complex = result_type(dtype, terms), terms.kind == "c"
     if on == "cuda":
@@ -182,5 +190,6 @@ def _product(
         on or "cpu",
         thread_limit(threads) or 0,
     )
-    entries, _ = _native.product(task, lambda shape: parts(np.empty(shape, result)))
+    multiply = multiply or _native.product
+    entries, _ = multiply(task, lambda shape: parts(np.empty(shape, result)))
     return entries.view(result)[..., 0][()]
