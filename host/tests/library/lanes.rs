@@ -253,6 +253,18 @@ fn a_resident_matrix_is_loaded_once_unless_it_changes() {
 }
 
 #[test]
+fn a_matrix_that_fills_the_memories_stays_while_addends_come_and_go() {
+    for ([m, k], faults) in [([250, 256], "seed=0"), ([16, 4096], "seed=0"), ([256, 256], ROUGH)] {
+        let (a, mut resident) = (random::<f32>(1, [m, k]), on_model(faults).resident_matrix());
+        let frames = [1, 1, 2].map(|n| {
+            let (x, c) = (random(n as u64, [k, n]), random(3, [m, n]));
+            Case::new(a.view(), x.view(), Some(c.view())).check_on(&mut resident).frames
+        });
+        assert!(faults == ROUGH || frames[2] - frames[0] < frames[0] / 2, "{frames:?}");
+    }
+}
+
+#[test]
 fn a_resident_matrix_outlasts_resets_and_products_of_other_kinds() {
     let mut resident = on_model(&format!("{ROUGH},seed=3")).resident_matrix();
     let (a, long) = (random::<f32>(1, [33, 40]), random::<f32>(2, [16, 4100]));

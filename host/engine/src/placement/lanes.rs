@@ -39,6 +39,7 @@ enum Addends {
 struct Layout<'a> {
     pair: MatrixPair<'a>,
     addends: Addends,
+    is_kept: bool,
 }
 
 impl MatrixLanes {
@@ -56,10 +57,10 @@ impl MatrixLanes {
         }
         let LaneTask { rounding, keeps_first, ref mut interrupts } = *task;
         for (index, pair) in operands.matrix_pairs().enumerate() {
-            let apart = Layout::apart::<F>(pair);
+            let kept = Layout { is_kept: true, ..Layout::apart::<F>(pair) };
             // With its addends apart, the matrix is the same from one product to the next.
-            let is_kept = keeps_first && apart.shape().fits(lanes);
-            let layout = if is_kept { apart } else { Layout::cheapest::<F>(pair, lanes) };
+            let is_kept = keeps_first && kept.shape().fits(lanes);
+            let layout = if is_kept { kept } else { Layout::cheapest::<F>(pair, lanes) };
             let products = pair.factors[0].count * pair.factors[1].count * pair.inner;
             // Every lane is written even for one row, so a lone dot product is better streamed. The
             // estimate of streaming leaves out its waits, so it must win by a factor of two.
@@ -77,15 +78,20 @@ impl MatrixLanes {
 
 impl<'a> Layout<'a> {
     fn apart<F: LaneFormat>(pair: MatrixPair<'a>) -> Self {
-        Self { pair, addends: pair.addend::<F>(0, 0).map_or(Addends::Absent, |_| Addends::Apart) }
+        let addends = pair.addend::<F>(0, 0).map_or(Addends::Absent, |_| Addends::Apart);
+        Self { pair, addends, is_kept: false }
     }
 
     fn cheapest<F: LaneFormat>(pair: MatrixPair<'a>, lanes: &Lanes) -> Self {
         let mut layouts = vec![Self::apart::<F>(pair), Self::apart::<F>(pair.swapped())];
         for pair in [pair, pair.swapped()] {
             if has_one_addend_a_row::<F>(&pair) {
-                layouts.push(Self { pair, addends: Addends::InRows });
-                layouts.push(Self { pair: pair.swapped(), addends: Addends::InVectors });
+                layouts.push(Self { pair, addends: Addends::InRows, is_kept: false });
+                layouts.push(Self {
+                    pair: pair.swapped(),
+                    addends: Addends::InVectors,
+                    is_kept: false,
+                });
             }
         }
         let cost = |layout: &Self| layout.shape().cost(lanes);
@@ -96,7 +102,7 @@ impl<'a> Layout<'a> {
         let [rows, vectors] = self.pair.factors.map(|it| it.count);
         let more = usize::from(matches!(self.addends, Addends::InRows | Addends::InVectors));
         let has_addends = self.addends == Addends::Apart;
-        Shape { rows, inner: self.pair.inner + more, vectors, has_addends }
+        Shape { rows, inner: self.pair.inner + more, vectors, has_addends, is_kept: self.is_kept }
     }
 
     /// Copies part of a vector of one factor. An element past its end comes from the addends.

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use exacta_core::Dot;
 use exacta_core::offload::program::{LaneFormat, Step, Total};
 
 use super::{Error, Region, Shape, Tile, Work, gather, programs};
@@ -30,20 +29,6 @@ impl<F: LaneFormat, L: Link> Work<'_, F, L> {
             self.factors.put(rows.start, vector, results)?;
         }
         Ok(true)
-    }
-
-    /// For each vector, a total in each lane, which starts with its addend.
-    fn first_totals(&self, Region { rows, vectors }: &Region) -> Vec<Total<F>> {
-        let mut totals = vec![Total::EMPTY; vectors.len() * self.lanes.count];
-        if self.factors.shape().has_addends {
-            for (vector, totals) in vectors.clone().zip(totals.chunks_mut(self.lanes.count)) {
-                for (row, total) in rows.clone().zip(totals) {
-                    let [value, factor] = self.factors.addend(row, vector);
-                    total.add(&[(value, factor)].into_iter().collect::<Dot<F>>());
-                }
-            }
-        }
-        totals
     }
 
     /// Adds some terms of each result in one job, and gives the results so far. If the job is given

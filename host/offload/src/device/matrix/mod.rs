@@ -11,9 +11,9 @@ mod whole_rows;
 use std::ops::Range;
 use std::time::Duration;
 
-use exacta_core::Rounding;
-use exacta_core::offload::program::{LaneFormat, Step};
+use exacta_core::offload::program::{LaneFormat, Step, Total};
 use exacta_core::offload::wire::Lanes;
+use exacta_core::{Dot, Rounding};
 
 use self::tile::{Budget, Tile};
 pub use self::tile::{Shape, can_multiply};
@@ -132,6 +132,21 @@ impl<F: LaneFormat, L: Link> Work<'_, F, L> {
             _ => {}
         }
         Ok(attempt.is_done)
+    }
+
+    /// A total for each result, which starts with its addend. Each vector's start in the first lane.
+    fn first_totals(&self, Region { rows, vectors }: &Region) -> Vec<Total<F>> {
+        let each = rows.len().next_multiple_of(self.lanes.count);
+        let mut totals = vec![Total::EMPTY; vectors.len() * each];
+        if self.factors.shape().has_addends {
+            for (vector, totals) in vectors.clone().zip(totals.chunks_mut(each)) {
+                for (row, total) in rows.clone().zip(totals) {
+                    let [value, factor] = self.factors.addend(row, vector);
+                    total.add(&[(value, factor)].into_iter().collect::<Dot<F>>());
+                }
+            }
+        }
+        totals
     }
 }
 

@@ -35,14 +35,23 @@ pub fn with_addends<F: LaneFormat>(lanes: &Lanes, shape: Shape, rounding: Roundi
     program.finish(rounding).expect(FITS)
 }
 
-/// One pass takes a piece of each vector, adds its products to that vector's totals, and gives every
-/// result so far. Each lane has the same piece of one row.
+/// One pass takes a piece of each vector, adds its products to the totals, and gives every result so
+/// far. There is either one vector, or at most one row in each lane.
 pub fn with_totals<F: LaneFormat>(lanes: &Lanes, piece: Shape, rounding: Rounding) -> Program<F> {
     let Shape { rows, inner, vectors, .. } = piece;
+    let (blocks, rest) = (rows / lanes.count, rows % lanes.count);
+    let block = |program: &mut Builder<F>, first: usize, rows: usize| {
+        program.add(inner, Memory::at(first * inner).plus(X), Input::at(0).plus(Y));
+        program.round_total(Output(rows), Totals::at(first).plus(Z));
+    };
     let mut program = Builder::new(lanes, vectors * inner);
     program.repeat(vectors, [0, inner, 1], |vector| {
-        vector.add(inner, Memory::at(0), Input::at(0).plus(Y));
-        vector.round_total(Output(rows), Totals::at(0).plus(Z));
+        if blocks > 0 {
+            vector.repeat(blocks, [inner, 0, 1], |it| block(it, 0, lanes.count));
+        }
+        if rest > 0 {
+            block(vector, blocks, rest);
+        }
     });
     program.finish(rounding).expect(FITS)
 }

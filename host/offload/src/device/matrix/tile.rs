@@ -24,6 +24,8 @@ pub struct Shape {
     pub vectors: usize,
     /// Whether each result has one more product of its own.
     pub has_addends: bool,
+    /// Whether later products will use the same matrix.
+    pub is_kept: bool,
 }
 
 /// Whether these lanes take terms in the target's format, and round to it.
@@ -109,8 +111,22 @@ impl Tile {
         })
     }
 
+    /// Whether the matrix leaves no room for addends, and sending a total for each is faster than
+    /// loading it again.
+    fn needs_totals(shape: Shape, lanes: &Lanes, budget: Budget) -> bool {
+        let blocks = shape.rows.div_ceil(lanes.count);
+        let bare = Self::first_of(Shape { has_addends: false, ..shape }, lanes, budget);
+        (bare.has_whole_rows && bare.rows == shape.rows)
+            && blocks * (shape.inner + 1) > lanes.memory
+            && blocks <= lanes.totals
+            && shape.vectors < shape.inner / TOTAL
+    }
+
     fn of_whole_rows(shape: Shape, lanes: &Lanes, budget: Budget) -> Option<Self> {
         let Shape { inner, has_addends, .. } = shape;
+        if has_addends && shape.is_kept && Self::needs_totals(shape, lanes, budget) {
+            return Some(Self { rows: shape.rows, vectors: 1, has_whole_rows: true });
+        }
         let least = inner + usize::from(has_addends);
         if least > lanes.memory.min(lanes.input) || least * lanes.count > budget.0 / 2 {
             return None;

@@ -30,7 +30,8 @@ impl Held {
 
 impl<F: LaneFormat, L: Link> Work<'_, F, L> {
     /// Writes the region's results in one job, or returns `false` if that was given up.
-    pub(super) fn whole_rows(&mut self, Region { rows, vectors }: &Region) -> Result<bool, Error> {
+    pub(super) fn whole_rows(&mut self, region: &Region) -> Result<bool, Error> {
+        let Region { rows, vectors } = region;
         let (factors, lanes, rounding) = (&*self.factors, &self.lanes, self.rounding);
         let mut shape = Shape { rows: rows.len(), vectors: vectors.len(), ..factors.shape() };
         let matrix = gather(rows, shape.inner, |row, into| factors.row(row, 0, into));
@@ -38,15 +39,20 @@ impl<F: LaneFormat, L: Link> Work<'_, F, L> {
         let mut output = vec![F::NAN; rows.len() * vectors.len()];
         let words = matrix.len() + input.len() + output.len();
 
-        let (program, addends);
+        let (program, addends, totals);
         let mut steps = vec![Step::Write { address: 0, width: shape.inner, rows: &matrix }];
-        if shape.has_addends {
+        let address = programs::addends_at(lanes, shape);
+        if shape.has_addends && address + rows.len().div_ceil(lanes.count) > lanes.memory {
+            // The memories are full, so the addends go in as totals.
+            program = programs::with_totals(lanes, shape, rounding);
+            totals = self.first_totals(region);
+            steps.extend([Step::Load(&program), Step::Restore(&totals)]);
+        } else if shape.has_addends {
             program = programs::with_addends(lanes, shape, rounding);
             addends = gather(rows, shape.vectors, |row, into| {
                 vectors.clone().zip(into).for_each(|(it, to)| *to = factors.addend(row, it)[0]);
             });
             input.push(factors.addend(rows.start, vectors.start)[1]);
-            let address = programs::addends_at(lanes, shape);
             steps.push(Step::Load(&program));
             steps.push(Step::Write { address, width: shape.vectors, rows: &addends });
         } else {
