@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use exacta::link::{Address, Link};
 use exacta_core::offload::wire::MAX_FRAME_LEN;
-use exacta_core::offload::{Device, DeviceConfig};
+use exacta_core::offload::{Device, DeviceConfig, memory_words};
 
 use frames::{CLIENT, CONTEXT, DEVICE, Exchange, IDS, OPERATION, PAYLOAD, payload, sealed};
 
@@ -28,8 +28,9 @@ fn without_additions(reply: &[u8], released: &[u8]) -> Vec<u8> {
 
 #[test]
 fn a_released_clients_requests_get_the_released_replies() {
-    for recording in [SESSION, RULES] {
-        let mut device = Device::new(DeviceConfig::new(DEVICE));
+    for (recording, lanes) in [(SESSION, 0), (RULES, 0), (SESSION, 16), (RULES, 16)] {
+        let memory = vec![0; memory_words(lanes)];
+        let mut device = Device::with_memory(DeviceConfig::new(DEVICE), memory);
         for released in frames::parse(recording) {
             let mut buffer = [0; MAX_FRAME_LEN];
             let reply = device.handle(released.at, &released.request, &mut buffer);
