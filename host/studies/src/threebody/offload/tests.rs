@@ -8,9 +8,12 @@ use exacta_engine::{ErrorKind, Result};
 use exacta_offload::device::Options;
 use exacta_offload::link::{Faulty, Link, Model};
 
-use super::{LinkTraffic, PlacementRun, ROUND_TRIP, Remote, Trajectory};
+use super::{
+    Ensemble, LinkTraffic, PlacementRun, ROUND_TRIP, Remote, StepProgram, Trajectory, lanes,
+};
 use crate::Size;
 use crate::threebody::cost::Basis;
+use crate::threebody::map::Coordinates;
 use crate::threebody::number::Scalar;
 use crate::threebody::problem::{OrbitProblem, ThreeBodySettings};
 use crate::threebody::scenario::Scenario;
@@ -71,22 +74,34 @@ fn samples_too_far_apart_for_one_pass_take_several() {
     assert_eq!(trajectory.states_compared, 150 / 25);
 }
 
+/// Bodies on the x axis, with these values of y and this in every momentum.
+fn on_line([a, b, c]: [f64; 3], p: f64) -> Coordinates {
+    [-1.0, a, 0.0, b, 1.0, c, p, p, p, p, p, p]
+}
+
 #[test]
-fn signed_zeros_collisions_and_overflow_are_the_cpus() {
+fn zeros_keep_the_cpus_signs() {
+    let zero = |signs: u8, bit: u8| if signs >> bit & 1 == 0 { 0.0 } else { -0.0 };
+    let start = |signs| on_line([0, 1, 2].map(|bit| zero(signs, bit)), zero(signs, 3));
+    let problem = OrbitProblem { starts: (0..16).map(start).collect(), ..burrau(1, 1, 2) };
+    let mut ensemble = Ensemble::<f32>::new(&problem, Variant::F32Exact, "test", &|_| {});
+    // A second stage would make every zero positive, and so hide a wrong sign.
+    ensemble.map.kicks.truncate(1);
+    ensemble.map.drifts.truncate(2);
+    let mut remote = open(&problem, model(16)).remote;
+    let program = StepProgram::new(&ensemble.map, &remote.lanes().unwrap(), 16, 1).unwrap();
+    lanes::run(&ensemble, &program, &mut remote).unwrap();
+}
+
+#[test]
+fn collisions_underflow_and_overflow_are_the_cpus() {
     let mut problem = burrau(1, 1, 2);
     problem.system.softening = 0.0;
-    let on_line = |y: [f64; 3], p| [-1.0, y[0], 0.0, y[1], 1.0, y[2], p, p, p, p, p, p];
-    problem.starts = (0..16)
-        .map(|signs: u8| [0, 1, 2, 3].map(|bit| if signs >> bit & 1 == 0 { 0.0 } else { -0.0 }))
-        .map(|[a, b, c, p]| on_line([a, b, c], p))
-        .collect();
-    problem.starts.push([0.0; 12]);
-    for scale in [1e-40, 1e-23, 1e-14, 1e13, 1e20, 3e38] {
-        problem.starts.push(on_line([0.5, 1.0, -0.25], 1.0).map(|it| it * scale));
-    }
-    run::<f32>(&problem, model(16)).unwrap();
-    run::<Posit32>(&problem, model(16)).unwrap();
-    run::<BPosit32>(&problem, model(16)).unwrap();
+    let scaled = |scale: f64| on_line([0.5, 1.0, -0.25], 1.0).map(|it| it * scale);
+    problem.starts = [0.0, 1e-40, 1e-23, 1e-14, 1e13, 1e20, 3e38].map(scaled).into();
+    run::<f32>(&problem, model(8)).unwrap();
+    run::<Posit32>(&problem, model(8)).unwrap();
+    run::<BPosit32>(&problem, model(8)).unwrap();
 }
 
 #[test]
