@@ -9,7 +9,9 @@ module exacta_core #(
     // Bits 47:40 are first on the wire.
     parameter logic [47:0] MacAddress  = 48'h02_45_58_41_00_01,
     parameter int          CyclesPerMs = 50_000,
-    parameter int          LeaseMs     = 2000
+    parameter int          LeaseMs     = 2000,
+    // 1, 2, 4, 8 or 16.
+    parameter int          Lanes       = 16
 ) (
     input wire clk_i,
     input wire rst_i,
@@ -65,7 +67,8 @@ module exacta_core #(
       .MacAddress  (MacAddress),
       .CyclesPerMs (CyclesPerMs),
       .LeaseMs     (LeaseMs),
-      .BufferFrames(BufferFrames)
+      .BufferFrames(BufferFrames),
+      .Lanes       (Lanes)
   ) engine (
       .clk_i,
       .rst_i,

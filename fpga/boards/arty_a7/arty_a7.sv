@@ -8,6 +8,8 @@
 module arty_a7 #(
     // Bits 47:40 are first on the wire. Boards that share a network need one each.
     parameter logic [47:0] MacAddress = 48'h02_45_58_41_00_01,
+    // The 35T has room for 4.
+    parameter int          Lanes      = 16,
     // The PHY wants 167 ms of its reference clock before its reset ends.
     parameter int          PhyResetUs = 200_000,
     // Its own clocks then have this long to settle.
@@ -76,7 +78,8 @@ module arty_a7 #(
 
   exacta_core #(
       .MacAddress (MacAddress),
-      .CyclesPerMs(1000 * CyclesPerUs)
+      .CyclesPerMs(1000 * CyclesPerUs),
+      .Lanes      (Lanes)
   ) core (
       .clk_i       (clk),
       .rst_i       (core_rst_q),

@@ -38,11 +38,31 @@ package datapath_pkg;
     rounding_e  rounding;
   } command_t;
 
-  // ±significand · 2^offset quanta. The numbers mean nothing if a class bit is set.
+  // At most one of these is set, and none for an ordinary number.
   typedef struct packed {
-    logic        nan;
-    logic        infinite;
-    logic        zero;
+    logic nan;
+    logic infinite;
+    logic zero;
+  } sort_t;
+
+  // The flags of a product, given whether the factors' signs differ. A posit has no −0.
+  function automatic flags_t product_flags(sort_t a, sort_t b, logic signs_differ, logic posit);
+    logic nan = a.nan || b.nan || a.infinite && b.zero || a.zero && b.infinite;
+    logic infinite = !nan && (a.infinite || b.infinite);
+    logic zero = !nan && (a.zero || b.zero);
+    logic negative = signs_differ && !(zero && posit);
+    return '{
+        not_minus_zero: !(zero && negative),
+        not_plus_zero: !(zero && !negative),
+        minus_infinity: infinite && negative,
+        plus_infinity: infinite && !negative,
+        nan: nan
+    };
+  endfunction
+
+  // ±significand · 2^offset quanta. The numbers mean something only for an ordinary number.
+  typedef struct packed {
+    sort_t       sort;
     logic        negative;
     logic [52:0] significand;
     logic [10:0] offset;
@@ -70,18 +90,16 @@ package datapath_pkg;
   } access_t;
 
   // The leading three digits of a total, in two's complement, and whether any bit below is set.
-  // At least 64 of the bits are significant, unless all are zero.
+  // The leading bit of the magnitude is among the top 33, unless all are zero.
   typedef struct packed {
     logic [95:0] digits;
     logic        sticky;
     limb_index_t top;  // the index of the leading digit
   } window_t;
 
-  // ±1.fraction · 2^exponent, likewise meaningless if a class bit is set.
+  // ±1.fraction · 2^exponent, likewise only for an ordinary number.
   typedef struct packed {
-    logic        nan;
-    logic        infinite;
-    logic        zero;
+    sort_t       sort;
     logic        negative;
     exponent_t   exponent;
     logic [52:0] fraction;  // an f64's, and one bit more

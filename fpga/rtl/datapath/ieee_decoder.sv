@@ -1,6 +1,7 @@
 // Decodes an f64, f32, f16 or bf16 whose sign is in bit 63.
 //
-// Timing: combinational.
+// Reset:  none.
+// Timing: the operand is ready a cycle after its encoding, and holds.
 
 `default_nettype none
 
@@ -8,15 +9,17 @@ module ieee_decoder
   import format_pkg::*;
   import datapath_pkg::*;
 (
+    input  wire          clk_i,
     input  wire format_e format_i,
+    input  wire          valid_i,
     input  wire [63:0]   raw_i,
     output operand_t     operand_o
 );
-  logic [10:0] field;
-  logic [52:0] fraction, hidden;
-  logic special, normal;
+  function automatic operand_t decode();
+    logic [10:0] field;
+    logic [52:0] fraction, hidden;
+    logic special;
 
-  always_comb begin
     case (format_i)
       F64: begin
         {field, fraction, hidden} = {raw_i[62:52], 53'(raw_i[51:0]), 53'd1 << 52};
@@ -35,17 +38,19 @@ module ieee_decoder
         special = &raw_i[62:55];
       end
     endcase
-  end
+    return '{
+        sort: '{
+            nan: special && fraction != 0,
+            infinite: special && fraction == 0,
+            zero: field == 0 && fraction == 0
+        },
+        negative: raw_i[63],
+        significand: field != 0 ? fraction | hidden : fraction,
+        offset: field - 11'(field != 0)
+    };
+  endfunction
 
-  assign normal = field != 0;
-  assign operand_o = '{
-          nan: special && fraction != 0,
-          infinite: special && fraction == 0,
-          zero: !normal && fraction == 0,
-          negative: raw_i[63],
-          significand: normal ? fraction | hidden : fraction,
-          offset: field - 11'(normal)
-      };
+  always_ff @(posedge clk_i) if (valid_i) operand_o <= decode();
 endmodule
 
 `default_nettype wire

@@ -24,7 +24,9 @@ module operand_decoder
   logic [1:0] posit_valid_q;
 
   ieee_decoder ieee_decoder (
+      .clk_i,
       .format_i,
+      .valid_i  (valid_i && !is_posit(format_i)),
       .raw_i,
       .operand_o(ieee)
   );
@@ -32,16 +34,17 @@ module operand_decoder
   posit_decoder posit_decoder (
       .clk_i,
       .bounded_i(format_i == BPosit32),
+      .valid_i  ({posit_valid_q, valid_i && is_posit(format_i)}),
       .raw_i    (raw_i[63:32]),
       .operand_o(posit)
   );
 
   assign busy_o = posit_valid_q != 0 || valid_o;
+  assign operand_o = is_posit(format_i) ? posit : ieee;
 
   always_ff @(posedge clk_i) begin
     posit_valid_q <= {posit_valid_q[0], valid_i && is_posit(format_i)};
     valid_o <= is_posit(format_i) ? posit_valid_q[1] : valid_i;
-    operand_o <= is_posit(format_i) ? posit : ieee;
     if (rst_i) {posit_valid_q, valid_o} <= '0;
   end
 endmodule

@@ -2,7 +2,7 @@
 // word.
 //
 // Reset:  none.
-// Timing: the operand is ready two cycles after its encoding.
+// Timing: the operand is ready three cycles after its encoding, and holds.
 
 `default_nettype none
 
@@ -12,6 +12,7 @@ module posit_decoder
 (
     input  wire        clk_i,
     input  wire        bounded_i,
+    input  wire [2:0]  valid_i,    // now, and in each of the two cycles before
     input  wire [31:0] raw_i,
     output operand_t   operand_o
 );
@@ -23,7 +24,9 @@ module posit_decoder
   // First cycle: the absolute value.
   magnitude_t absolute_q;
 
-  always_ff @(posedge clk_i) absolute_q <= {raw_i[31], raw_i[31] ? -raw_i[30:0] : raw_i[30:0]};
+  always_ff @(posedge clk_i) begin
+    if (valid_i[0]) absolute_q <= {raw_i[31], raw_i[31] ? -raw_i[30:0] : raw_i[30:0]};
+  end
 
   // Second cycle: the run of equal bits that is the regime.
   magnitude_t measured_q;
@@ -31,39 +34,40 @@ module posit_decoder
   logic [4:0] rest_q;  // bits after the run and its terminator, if it has one
 
   always_ff @(posedge clk_i) begin
-    measured_q <= absolute_q;
-    {run_q, rest_q} <= bounded_i ? {5'd6, 5'd25} : {5'd31, 5'd0};
-    for (int run = 30; run > 0; run--) begin
-      if (absolute_q.bits[30-run] != absolute_q.bits[30] && (run < 6 || !bounded_i)) begin
-        {run_q, rest_q} <= {5'(run), 5'(30 - run)};
+    if (valid_i[1]) begin
+      measured_q <= absolute_q;
+      {run_q, rest_q} <= bounded_i ? {5'd6, 5'd25} : {5'd31, 5'd0};
+      for (int run = 30; run > 0; run--) begin
+        if (absolute_q.bits[30-run] != absolute_q.bits[30] && (run < 6 || !bounded_i)) begin
+          {run_q, rest_q} <= {5'(run), 5'(30 - run)};
+        end
       end
     end
   end
 
-  // The fraction stays where it is, under a mask, so that every offset is a whole number of quanta.
-  logic [4:0] after_regime, exponent_bits, fraction_bits;
-  logic signed [5:0] regime;
-  exponent_t scale, quantum;
-  logic [FactorBits-1:0] hidden, fraction_mask;
+  // Third cycle: the fields. The fraction stays where it is, under a mask, so that every offset is a
+  // whole number of quanta.
+  function automatic operand_t decode();
+    // Exponent bits that fall off the end of the word are zeros.
+    logic [4:0] after_regime = 5'({measured_q.bits, 5'b0} >> rest_q);
+    logic [4:0] exponent_bits = bounded_i ? 5'd5 : 5'd2;
+    logic [4:0] fraction_bits = rest_q > exponent_bits ? rest_q - exponent_bits : '0;
+    logic signed [5:0] regime = measured_q.bits[30] ? 6'(run_q) - 6'd1 : -6'(run_q);
+    exponent_t scale = bounded_i ? {8'(regime), after_regime} : {11'(regime), after_regime[4:3]};
+    exponent_t quantum = value_quantum(bounded_i ? BPosit32 : Posit32);
+    logic [FactorBits-1:0] hidden = FactorBits'(1) << fraction_bits;
+    logic [FactorBits-1:0] fraction_mask = ~({FactorBits{1'b1}} << fraction_bits);
+    logic empty = measured_q.bits == 0;
 
-  // Exponent bits that fall off the end of the word are zeros.
-  assign after_regime = 5'({measured_q.bits, 5'b0} >> rest_q);
-  assign exponent_bits = bounded_i ? 5'd5 : 5'd2;
-  assign fraction_bits = rest_q > exponent_bits ? rest_q - exponent_bits : '0;
-  assign regime = measured_q.bits[30] ? 6'(run_q) - 6'd1 : -6'(run_q);
-  assign scale = bounded_i ? {8'(regime), after_regime} : {11'(regime), after_regime[4:3]};
-  assign quantum = value_quantum(bounded_i ? BPosit32 : Posit32);
-  assign hidden = FactorBits'(1) << fraction_bits;
-  assign fraction_mask = ~({FactorBits{1'b1}} << fraction_bits);
+    return '{
+        sort: '{nan: empty && measured_q.negative, infinite: 1'b0, zero: empty && !measured_q.negative},
+        negative: measured_q.negative,
+        significand: {25'b0, hidden | measured_q.bits[FactorBits-1:0] & fraction_mask},
+        offset: 11'(scale - (quantum + 13'(fraction_bits)))
+    };
+  endfunction
 
-  assign operand_o = '{
-          nan: measured_q.bits == 0 && measured_q.negative,
-          infinite: 1'b0,
-          zero: measured_q.bits == 0 && !measured_q.negative,
-          negative: measured_q.negative,
-          significand: {25'b0, hidden | measured_q.bits[FactorBits-1:0] & fraction_mask},
-          offset: 11'(scale - (quantum + 13'(fraction_bits)))
-      };
+  always_ff @(posedge clk_i) if (valid_i[2]) operand_o <= decode();
 endmodule
 
 `default_nettype wire

@@ -34,6 +34,7 @@ module result_emitter
 
   total_normalizer total_normalizer (
       .clk_i,
+      .enable_i(busy_o),
       .layout_i,
       .rounding_i,
       .flags_i(flags_q),
@@ -43,6 +44,7 @@ module result_emitter
 
   total_rounder total_rounder (
       .clk_i,
+      .enable_i(busy_o),
       .format_i(target_i),
       .rounding_i,
       .total_i (total),

@@ -54,13 +54,10 @@ module term_multiplier
     if (rst_i) {have_waiting_q, paired_q} <= '0;
   end
 
-  // The class of the term.
-  logic nan, infinite, zero, negative;
+  logic negative, ordinary;
 
-  assign nan = a_q.nan || b_q.nan || a_q.infinite && b_q.zero || a_q.zero && b_q.infinite;
-  assign infinite = !nan && (a_q.infinite || b_q.infinite);
-  assign zero = !nan && (a_q.zero || b_q.zero);
-  assign negative = a_q.negative != b_q.negative && !(zero && is_posit(layout_i.format));
+  assign negative = a_q.negative != b_q.negative;
+  assign ordinary = a_q.sort == '0 && b_q.sort == '0;
 
   // Products, with registers on both sides of the multiplier.
   logic [FactorBits-1:0] x_q, y_q;
@@ -76,7 +73,7 @@ module term_multiplier
     y_q <= factor(b_q.significand, step_q[3]);
     offset_q <= 13'(a_q.offset) + 13'(b_q.offset) + 13'(halves_offset);
     negative_q <= negative;
-    factors_valid_q <= paired_q && step_q[1:0] == 0 && !(nan || infinite || zero);
+    factors_valid_q <= paired_q && step_q[1:0] == 0 && ordinary;
 
     piece_o.magnitude <= x_q * y_q;
     piece_o.offset <= offset_q;
@@ -85,18 +82,8 @@ module term_multiplier
     if (rst_i) {factors_valid_q, piece_valid_o} <= '0;
   end
 
-  always_comb begin
-    flags_o = '0;
-    if (paired_q && step_q == 0) begin
-      flags_o = '{
-          not_minus_zero: !(zero && negative),
-          not_plus_zero: !(zero && !negative),
-          minus_infinity: infinite && negative,
-          plus_infinity: infinite && !negative,
-          nan: nan
-      };
-    end
-  end
+  assign flags_o = paired_q && step_q == 0 ?
+      product_flags(a_q.sort, b_q.sort, negative, is_posit(layout_i.format)) : '0;
 endmodule
 
 `default_nettype wire

@@ -2,7 +2,8 @@
 // its flags call for.
 //
 // Reset:  none.
-// Timing: the total is right once the inputs have been steady for three cycles.
+// Timing: a window a cycle, and its total three enabled cycles later. The layout and the rounding
+//         must stay meanwhile.
 
 `default_nettype none
 
@@ -11,48 +12,64 @@ module total_normalizer
   import datapath_pkg::*;
 (
     input  wire            clk_i,
+    input  wire            enable_i,
     input  wire layout_t   layout_i,
     input  wire rounding_e rounding_i,  // decides only the sign of a zero
     input  wire flags_t    flags_i,
     input  wire window_t   window_i,
     output total_t         total_o
 );
-  logic negative;
-  logic [95:0] magnitude_q;
+  typedef struct packed {
+    flags_t      flags;
+    logic        negative;
+    logic [95:0] magnitude;
+    logic        sticky;
+    exponent_t   top_exponent;
+  } absolute_t;
+
+  absolute_t absolute_q, measured_q;
   logic [5:0] zeros_q;
-  exponent_t top_exponent_q;
-  logic [95:0] shifted;
 
-  assign negative = window_i.digits[95];
-  assign shifted  = magnitude_q << zeros_q;
+  function automatic total_t normalize();
+    flags_t flags = measured_q.flags;
+    logic [95:0] shifted = measured_q.magnitude << zeros_q;
+    logic nan = flags.nan || flags.plus_infinity && flags.minus_infinity;
+    logic infinite = flags.plus_infinity || flags.minus_infinity;
+    // Any other total has its leading one among the top 33 bits.
+    logic zero = !shifted[95];
+    logic negative_zero = flags.not_plus_zero && (!flags.not_minus_zero || rounding_i == Down);
+    logic negative = infinite ? flags.minus_infinity : zero ? negative_zero : measured_q.negative;
 
-  logic nan, infinite, zero, negative_zero;
-
-  assign nan = flags_i.nan || flags_i.plus_infinity && flags_i.minus_infinity;
-  assign infinite = flags_i.plus_infinity || flags_i.minus_infinity;
-  // Any other total has its leading one among the top 33 bits.
-  assign zero = !shifted[95];
-  assign negative_zero = flags_i.not_plus_zero && (!flags_i.not_minus_zero || rounding_i == Down);
+    return '{
+        sort: '{nan: nan, infinite: !nan && infinite, zero: !nan && !infinite && zero},
+        negative: !nan && negative,
+        exponent: measured_q.top_exponent - 13'(zeros_q),
+        fraction: shifted[94:42],
+        sticky: shifted[41:0] != 0 || measured_q.sticky
+    };
+  endfunction
 
   always_ff @(posedge clk_i) begin
-    // The one that a negation adds stops below the window if any bit there is set.
-    magnitude_q <= (window_i.digits ^ {96{negative}}) + 96'(negative && !window_i.sticky);
-    top_exponent_q <= term_quantum(layout_i) + {window_i.top, 5'd31};
+    if (enable_i) begin
+      automatic logic negative = window_i.digits[95];
 
-    zeros_q <= 6'd32;
-    for (int zeros = 31; zeros >= 0; zeros--) begin
-      if (magnitude_q[95-zeros]) zeros_q <= 6'(zeros);
+      absolute_q <= '{
+          flags: flags_i,
+          negative: negative,
+          // The one that a negation adds stops below the window if any bit there is set.
+          magnitude: (window_i.digits ^ {96{negative}}) + 96'(negative && !window_i.sticky),
+          sticky: window_i.sticky,
+          top_exponent: term_quantum(layout_i) + {window_i.top, 5'd31}
+      };
+
+      measured_q <= absolute_q;
+      zeros_q <= 6'd32;
+      for (int zeros = 31; zeros >= 0; zeros--) begin
+        if (absolute_q.magnitude[95-zeros]) zeros_q <= 6'(zeros);
+      end
+
+      total_o <= normalize();
     end
-
-    total_o <= '{
-        nan: nan,
-        infinite: !nan && infinite,
-        zero: !nan && !infinite && zero,
-        negative: !nan && (infinite ? flags_i.minus_infinity : zero ? negative_zero : negative),
-        exponent: top_exponent_q - 13'(zeros_q),
-        fraction: shifted[94:42],
-        sticky: shifted[41:0] != 0 || window_i.sticky
-    };
   end
 endmodule
 

@@ -3,7 +3,8 @@
 // the exponent, and a posit's tie lies on the 33-bit posit between its neighbours.
 //
 // Reset:  none.
-// Timing: the result is right once the inputs have been steady for four cycles.
+// Timing: a total a cycle, and its result four enabled cycles later. The format and the rounding
+//         must stay meanwhile.
 
 `default_nettype none
 
@@ -12,6 +13,7 @@ module total_rounder
   import datapath_pkg::*;
 (
     input  wire            clk_i,
+    input  wire            enable_i,
     input  wire format_e   format_i,
     input  wire rounding_e rounding_i,  // Nearest, for a posit
     input  wire total_t    total_i,
@@ -32,9 +34,9 @@ module total_rounder
     logic [5:0] excess = 6'(52 - fraction_bits);
     exponent_t  subnormal_excess = 13'(excess) + 13'sd1 - bias - total_i.exponent;
 
-    if (total_i.nan) return {all_ones, 53'd1 << 52, 1'b0, excess};
-    if (total_i.infinite) return {all_ones, 53'd0, 1'b0, excess};
-    if (total_i.zero) return '0;
+    if (total_i.sort.nan) return {all_ones, 53'd1 << 52, 1'b0, excess};
+    if (total_i.sort.infinite) return {all_ones, 53'd0, 1'b0, excess};
+    if (total_i.sort.zero) return '0;
     // Just short of infinity rounds as anything beyond it does.
     if (total_i.exponent > bias) return {all_ones - 1'b1, {54{1'b1}}, excess};
     if (total_i.exponent > -bias) begin
@@ -60,62 +62,71 @@ module total_rounder
 
   // First cycle: spell.
   spelling_t spelling_q;
+  sort_t [2:0] sort_q;
+  logic [2:0] negative_q;
 
   always_ff @(posedge clk_i) begin
-    case (format_i)
-      F64:     spelling_q <= spell_ieee(11, 52);
-      F32:     spelling_q <= spell_ieee(8, 23);
-      F16:     spelling_q <= spell_ieee(5, 10);
-      BF16:    spelling_q <= spell_ieee(8, 7);
-      Posit32: spelling_q <= spell_posit(2, 31);
-      default: spelling_q <= spell_posit(5, 6);
-    endcase
+    if (enable_i) begin
+      sort_q <= {sort_q[1:0], total_i.sort};
+      negative_q <= {negative_q[1:0], total_i.negative};
+      case (format_i)
+        F64:     spelling_q <= spell_ieee(11, 52);
+        F32:     spelling_q <= spell_ieee(8, 23);
+        F16:     spelling_q <= spell_ieee(5, 10);
+        BF16:    spelling_q <= spell_ieee(8, 7);
+        Posit32: spelling_q <= spell_posit(2, 31);
+        default: spelling_q <= spell_posit(5, 6);
+      endcase
+    end
   end
 
   // Second cycle: cut.
-  logic signed [64:0] bits;
-  logic [62:0] floor_q;
+  logic [62:0] cut_q;
   logic half_q, sticky_q;
 
-  assign bits = {spelling_q.head, spelling_q.fraction};
-
   always_ff @(posedge clk_i) begin
-    {floor_q, half_q} <= 64'(bits >>> spelling_q.excess);
-    sticky_q <= spelling_q.sticky || (bits & ~({65{1'b1}} << spelling_q.excess)) != 0;
+    if (enable_i) begin
+      automatic logic signed [64:0] bits = {spelling_q.head, spelling_q.fraction};
+      {cut_q, half_q} <= 64'(bits >>> spelling_q.excess);
+      sticky_q <= spelling_q.sticky || (bits & ~({65{1'b1}} << spelling_q.excess)) != 0;
+    end
   end
 
   // Third cycle: decide.
+  logic [62:0] floor_q;
   logic grow_q, inexact_q;
 
   always_ff @(posedge clk_i) begin
-    inexact_q <= half_q || sticky_q;
-    case (rounding_i)
-      Nearest:    grow_q <= half_q && (sticky_q || floor_q[0]);
-      Down:       grow_q <= (half_q || sticky_q) && total_i.negative;
-      Up:         grow_q <= (half_q || sticky_q) && !total_i.negative;
-      TowardZero: grow_q <= 1'b0;
-    endcase
-    // A non-zero real never becomes a posit's zero or NaR.
-    if (is_posit(format_i) && floor_q[30:0] == '0) {grow_q, inexact_q} <= '1;
-    if (is_posit(format_i) && floor_q[30:0] == '1) grow_q <= 1'b0;
+    if (enable_i) begin
+      floor_q   <= cut_q;
+      inexact_q <= half_q || sticky_q;
+      case (rounding_i)
+        Nearest:    grow_q <= half_q && (sticky_q || cut_q[0]);
+        Down:       grow_q <= (half_q || sticky_q) && negative_q[1];
+        Up:         grow_q <= (half_q || sticky_q) && !negative_q[1];
+        TowardZero: grow_q <= 1'b0;
+      endcase
+      // A non-zero real never becomes a posit's zero or NaR.
+      if (is_posit(format_i) && cut_q[30:0] == '0) {grow_q, inexact_q} <= '1;
+      if (is_posit(format_i) && cut_q[30:0] == '1) grow_q <= 1'b0;
+    end
   end
 
   // Fourth cycle: step, and apply the sign. A posit's is a two's complement: −(x + g) = ~x + !g.
-  logic complement;
-  logic [62:0] stepped;
-
-  assign complement = is_posit(format_i) && total_i.negative;
-  assign stepped = (floor_q ^ {63{complement}}) + 63'(grow_q != complement);
-
   always_ff @(posedge clk_i) begin
-    result_o.inexact <= inexact_q;
-    case (value_size_log2(format_i))
-      3:       result_o.value <= {total_i.negative, stepped};
-      2:       result_o.value <= {32'b0, total_i.negative, stepped[30:0]};
-      default: result_o.value <= {48'b0, total_i.negative, stepped[14:0]};
-    endcase
-    if (is_posit(format_i) && (total_i.nan || total_i.infinite || total_i.zero)) begin
-      result_o <= '{value: {32'b0, !total_i.zero, 31'b0}, inexact: total_i.infinite};
+    if (enable_i) begin
+      automatic logic complement = is_posit(format_i) && negative_q[2];
+      automatic logic [62:0] stepped = (floor_q ^ {63{complement}}) + 63'(grow_q != complement);
+
+      result_o.inexact <= inexact_q;
+      case (value_size_log2(format_i))
+        3:       result_o.value <= {negative_q[2], stepped};
+        2:       result_o.value <= {32'b0, negative_q[2], stepped[30:0]};
+        default: result_o.value <= {48'b0, negative_q[2], stepped[14:0]};
+      endcase
+      if (is_posit(format_i) && sort_q[2] != '0) begin
+        result_o <= '{value: {32'b0, !sort_q[2].zero, 31'b0}, inexact: sort_q[2].infinite};
+      end
     end
   end
 endmodule

@@ -9,7 +9,8 @@ module device_describer
   import protocol_pkg::*;
 #(
     parameter int LeaseMs      = 2000,
-    parameter int BufferFrames = 16
+    parameter int BufferFrames = 16,
+    parameter int Lanes        = 16
 ) (
     input wire clk_i,
     input wire rst_i,
@@ -24,8 +25,9 @@ module device_describer
     output description_t description_o
 );
   // Bit n is for code n.
-  localparam logic [31:0] Operations = 32'b1111_1110;
+  localparam logic [31:0] Operations = 32'b1111_1111_1110;
   localparam logic [31:0] Formats = 32'b0111_1110;
+  localparam logic [31:0] LaneFormats = 32'b0110_0100;
   // Backwards, as a string's first character is its highest.
   localparam logic [127:0] Name = 128'("agpf-atcaxe");
 
@@ -43,6 +45,15 @@ module device_describer
   end
 
   assign description_o = '{
+          lanes: '{
+              output_words: 16'(lanes_pkg::QueueWords),
+              input_words: 16'(lanes_pkg::QueueWords),
+              instructions: 16'(lanes_pkg::Instructions),
+              totals: 16'(lanes_pkg::Totals),
+              memory_words: 16'(lanes_pkg::MemoryWords),
+              count: 16'(Lanes),
+              formats: LaneFormats
+          },
           counters: counters_q,
           name: Name,
           lease_live: 32'(live_i),

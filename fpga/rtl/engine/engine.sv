@@ -1,5 +1,5 @@
-// The device of docs/reference/protocol.md, behind the MAC. It takes frames one at a time, and reads each
-// twice: whole, to check it before it touches any state, and then for its terms.
+// The device of docs/reference/protocol.md, behind the MAC. It takes frames one at a time, and
+// reads each twice: whole, to check it before it touches any state, and then for its operands.
 //
 // Reset:  synchronous, four cycles or more; it ends the lease and clears the counters.
 // Timing: docs/internals/datapath.md has the cycle budget.
@@ -14,7 +14,8 @@ module engine
     parameter int          CyclesPerMs  = 50_000,
     parameter int          LeaseMs      = 2000,
     // What the MAC's receive buffer holds, for hello to report.
-    parameter int          BufferFrames = 16
+    parameter int          BufferFrames = 16,
+    parameter int          Lanes        = 16
 ) (
     input wire clk_i,
     input wire rst_i,
@@ -40,22 +41,24 @@ module engine
     Parse,
     Decide,   // once the reply has room
     Decided,
-    Reply,    // during which the datapath does what was asked
+    Reply,    // during which the datapath or the lanes do what was asked
     Release
   } step_e;
 
   step_e step_q;
-  logic start, decide, parser_busy, intact, ignore, datapath_busy, writer_busy;
+  logic start, decide, parser_busy, checking, parsed, intact, ignore;
+  logic datapath_busy, lanes_busy, writer_busy;
 
   assign start = step_q == Idle && rx_valid_i && !datapath_busy;
+  assign parsed = step_q == Parse && !parser_busy && !checking;
   assign decide = step_q == Decide && tx_ready_i;
   assign rx_release_o = step_q == Release;
 
   always_ff @(posedge clk_i) begin
-    bad_frame_o <= step_q == Parse && !parser_busy && !intact;
+    bad_frame_o <= parsed && !intact;
     case (step_q)
       Idle:    if (start) step_q <= Parse;
-      Parse:   if (!parser_busy) step_q <= intact && !ignore ? Decide : Release;
+      Parse:   if (parsed) step_q <= intact && !ignore ? Decide : Release;
       Decide:  if (decide) step_q <= Decided;
       Decided: step_q <= Reply;
       Reply:   if (!writer_busy) step_q <= Release;
@@ -72,10 +75,11 @@ module engine
   status_e checked_status;
   logic [10:0] reply_length;
   mac_pkg::offset_t terms_offset;
-  logic byte_valid, terms_ready;
+  logic [8:0] words;
+  logic byte_valid, body_valid, terms_ready, words_ready;
   logic [7:0] frame_byte;
 
-  assign terms_offset = 11'(HeaderBytes) + (operation == Reduce ? 11'($bits(parameters) / 8) : '0);
+  assign terms_offset = 11'(HeaderBytes) + (operation >= Reduce ? 11'($bits(parameters) / 8) : '0);
 
   frame_reader frame_reader (
       .clk_i,
@@ -85,7 +89,7 @@ module engine
       .rx_data_i,
       .valid_o (byte_valid),
       .byte_o  (frame_byte),
-      .ready_i (parser_busy || terms_ready)
+      .ready_i (parser_busy || terms_ready || words_ready)
   );
 
   request_parser request_parser (
@@ -98,7 +102,8 @@ module engine
       .byte_i        (frame_byte),
       .header_o      (request),
       .parameters_o  (parameters),
-      .intact_o      (intact)
+      .intact_o      (intact),
+      .body_valid_o  (body_valid)
   );
 
   request_checker request_checker (
@@ -109,14 +114,15 @@ module engine
       .status_o      (checked_status),
       .operation_o   (operation),
       .command_o     (command),
+      .words_o       (words),
       .reply_length_o(reply_length)
   );
 
   // Its effects.
-  status_e status;
-  logic mismatch, claim, apply, live, payload_start, word_valid;
-  logic computes_q;  // the datapath has work in this request
-  logic [31:0] next, word;
+  status_e status, lanes_status;
+  logic mismatch, claim, apply, live, running, payload_start, datapath_valid, lanes_valid;
+  logic for_datapath_q, for_lanes_q;  // which has work in this request
+  logic [31:0] next, datapath_word, lanes_word;
 
   lease_keeper #(
       .LeaseCycles(LeaseMs * CyclesPerMs)
@@ -128,7 +134,8 @@ module engine
       .operation_i(operation),
       .lease_i    (request.lease),
       .number_i   (request.number),
-      .mismatch_i (mismatch),
+      .refusal_i  (is_for_lanes(operation) ? lanes_status : mismatch ? Mismatch : Ok),
+      .running_i  (running),
       .status_o   (status),
       .claim_o    (claim),
       .apply_o    (apply),
@@ -137,7 +144,11 @@ module engine
   );
 
   always_ff @(posedge clk_i) begin
-    if (step_q == Decided) computes_q <= apply || status == Ok && operation >= Read;
+    if (step_q == Decided) begin
+      automatic logic acts = uses_number(operation) ? apply : status == Ok && operation >= Read;
+      for_datapath_q <= acts && !is_for_lanes(operation);
+      for_lanes_q <= acts && is_for_lanes(operation);
+    end
   end
 
   datapath datapath (
@@ -146,13 +157,37 @@ module engine
       .blank_all_i (claim),
       .command_i   (command),
       .mismatch_o  (mismatch),
-      .start_i     (payload_start && computes_q),
+      .start_i     (payload_start && for_datapath_q),
       .busy_o      (datapath_busy),
       .byte_valid_i(byte_valid),
       .byte_i      (frame_byte),
       .byte_ready_o(terms_ready),
-      .word_valid_o(word_valid),
-      .word_o      (word)
+      .word_valid_o(datapath_valid),
+      .word_o      (datapath_word)
+  );
+
+  lane_unit #(
+      .Lanes(Lanes)
+  ) lane_unit (
+      .clk_i,
+      .rst_i,
+      .claim_i      (claim),
+      .running_o    (running),
+      .operation_i  (operation),
+      .format_i     (command.layout.format),
+      .prefix_i     (parameters),
+      .words_i      (words),
+      .frame_start_i(start),
+      .body_valid_i (body_valid),
+      .checking_o   (checking),
+      .status_o     (lanes_status),
+      .start_i      (payload_start && for_lanes_q),
+      .busy_o       (lanes_busy),
+      .byte_valid_i (byte_valid),
+      .byte_i       (frame_byte),
+      .byte_ready_o (words_ready),
+      .word_valid_o (lanes_valid),
+      .word_o       (lanes_word)
   );
 
   // The reply.
@@ -172,7 +207,8 @@ module engine
 
   device_describer #(
       .LeaseMs     (LeaseMs),
-      .BufferFrames(BufferFrames)
+      .BufferFrames(BufferFrames),
+      .Lanes       (Lanes)
   ) device_describer (
       .clk_i,
       .rst_i,
@@ -195,9 +231,9 @@ module engine
       .describe_i     (status == Ok && operation == Hello),
       .state_i        (status == Ok && operation == Read),
       .payload_start_o(payload_start),
-      .payload_busy_i (datapath_busy),
-      .word_valid_i   (word_valid),
-      .word_i         (word),
+      .payload_busy_i (datapath_busy || lanes_busy),
+      .word_valid_i   (datapath_valid || lanes_valid),
+      .word_i         (for_lanes_q ? lanes_word : datapath_word),
       .tx_valid_o,
       .tx_data_o,
       .tx_last_o

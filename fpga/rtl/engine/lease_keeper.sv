@@ -1,5 +1,5 @@
-// The lease and the sequence number: rows 10 to 13 in docs/reference/protocol.md, and their effects. It alone
-// decides whether terms are added.
+// The lease and the sequence number: rows 10 to 12 in docs/reference/protocol.md, and their effects.
+// It alone decides whether terms are added, words written, a program loaded, or passes run.
 //
 // Reset:  synchronous; nobody holds the lease, and the next number is 0.
 // Timing: a request in any cycle. The status and the pulses come in the next, and the status holds.
@@ -21,11 +21,12 @@ module lease_keeper
     input wire operation_e operation_i,
     input wire [63:0]      lease_i,
     input wire [31:0]      number_i,
-    input wire             mismatch_i,
+    input wire status_e    refusal_i,   // of the later rows
+    input wire             running_i,   // the holder counts as heard
 
     output status_e     status_o,
     output logic        claim_o,   // a new lease begins: make the contexts blank
-    output logic        apply_o,   // add this accumulate's terms
+    output logic        apply_o,   // the request uses up its number: let it take effect
     output logic [31:0] next_o,
     output logic        live_o
 );
@@ -40,9 +41,9 @@ module lease_keeper
 
   assign live_o = held_q && cycles_left_q != 0;
   assign from_holder = held_q && lease_i == holder_q;
-  assign numbered = operation_i == Accumulate || operation_i == Read || operation_i == Round;
+  assign numbered = uses_number(operation_i) || operation_i inside {Read, Round, Fetch};
   assign needs_lease = numbered || operation_i == Close;
-  assign would_wrap = operation_i == Accumulate && number_i == '1;
+  assign would_wrap = uses_number(operation_i) && number_i == '1;
 
   always_comb begin
     if (status_i != Ok) status = status_i;
@@ -50,8 +51,8 @@ module lease_keeper
     else if (operation_i == Open && live_o && !from_holder) status = Busy;
     else if (needs_lease && !from_holder) status = NoLease;
     else if (numbered && number_i > next_o) status = Gap;
-    else if (operation_i == Accumulate && number_i != next_o) status = Duplicate;
-    else if (numbered && mismatch_i) status = Mismatch;
+    else if (uses_number(operation_i) && number_i != next_o) status = Duplicate;
+    else if (numbered) status = refusal_i;
     else status = Ok;
   end
 
@@ -60,14 +61,14 @@ module lease_keeper
   assign checked = valid_i && status_i == Ok && !would_wrap;
   assign claim = checked && operation_i == Open && !from_holder && !live_o;
   assign heard = checked && from_holder && (needs_lease || operation_i == Open);
-  assign apply = valid_i && operation_i == Accumulate && status == Ok;
+  assign apply = valid_i && uses_number(operation_i) && status == Ok;
 
   always_ff @(posedge clk_i) begin
     if (valid_i) status_o <= status;
     claim_o <= claim;
     apply_o <= apply;
 
-    if (claim || heard) cycles_left_q <= cycles_t'(LeaseCycles);
+    if (claim || heard || running_i) cycles_left_q <= cycles_t'(LeaseCycles);
     else if (live_o) cycles_left_q <= cycles_left_q - 1'b1;
 
     if (claim) {held_q, holder_q, next_o} <= {1'b1, lease_i, 32'd0};

@@ -8,15 +8,28 @@ package protocol_pkg;
   localparam int HeaderBytes = 40;
   localparam int MaxPayloadBytes = 1468;
 
-  typedef enum logic [2:0] {
-    Hello      = 3'd1,
-    Open       = 3'd2,
-    Close      = 3'd3,
-    Accumulate = 3'd4,
-    Read       = 3'd5,
-    Round      = 3'd6,
-    Reduce     = 3'd7
+  typedef enum logic [3:0] {
+    Hello = 4'd1,
+    Open,
+    Close,
+    Accumulate,
+    Read,
+    Round,
+    Reduce,
+    Write,
+    Fetch,
+    Load,
+    Run
   } operation_e;
+
+  function automatic logic is_for_lanes(operation_e operation);
+    return operation >= Write;
+  endfunction
+
+  // Whether the operation changes something, and so must take effect exactly once.
+  function automatic logic uses_number(operation_e operation);
+    return operation inside {Accumulate, Write, Load, Run};
+  endfunction
 
   typedef enum logic [3:0] {
     Ok,
@@ -29,7 +42,9 @@ package protocol_pkg;
     BadFormat,
     Malformed,
     BadTarget,
-    Mismatch
+    Mismatch,
+    BadProgram,
+    OutOfRange
   } status_e;
 
   typedef struct packed {
@@ -57,6 +72,19 @@ package protocol_pkg;
     logic [15:0] target;
   } parameters_t;
 
+  // The same bytes of a write, fetch, load or run.
+  typedef struct packed {
+    logic [31:0] address;   // or a load's inputs
+    logic [15:0] count;
+    logic [15:0] argument;  // a space, a load's rounding, or a run's passes
+  } prefix_t;
+
+  typedef enum logic [1:0] {
+    InMemory,
+    InTotals,
+    InOutput
+  } space_e;
+
   typedef struct packed {
     logic [31:0] overflows;
     logic [31:0] link_errors;
@@ -67,6 +95,17 @@ package protocol_pkg;
   } counters_t;
 
   typedef struct packed {
+    logic [15:0] output_words;
+    logic [15:0] input_words;
+    logic [15:0] instructions;
+    logic [15:0] totals;
+    logic [15:0] memory_words;
+    logic [15:0] count;
+    logic [31:0] formats;
+  } lane_sizes_t;
+
+  typedef struct packed {
+    lane_sizes_t  lanes;
     counters_t    counters;
     logic [127:0] name;
     logic [31:0]  lease_live;

@@ -22,7 +22,8 @@ module request_parser
 
     output header_t     header_o,
     output parameters_t parameters_o,
-    output logic        intact_o
+    output logic        intact_o,
+    output logic        body_valid_o   // byte_i is in the payload, after the parameters
 );
   localparam int FixedBytes = ($bits(header_t) + $bits(parameters_t)) / 8;
   localparam int CrcBytes = 4;
@@ -33,6 +34,7 @@ module request_parser
 
   assign take = busy_o && valid_i;
   assign {parameters_o, header_o} = fixed_q;
+  assign body_valid_o = take && offset_q >= offset_t'(FixedBytes) && offset_q[10:2] != last_q[10:2];
   assign intact_o = fits_q && crc_intact;
 
   always_ff @(posedge clk_i) begin

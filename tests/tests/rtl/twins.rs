@@ -7,7 +7,7 @@ use exacta_core::offload::wire::{
     Address, Frame, Header, MAX_FRAME_LEN, MAX_PAYLOAD_LEN, MAX_REDUCTIONS, MIN_FRAME_LEN,
     Operation, Status, Target,
 };
-use exacta_core::offload::{Device, DeviceConfig};
+use exacta_core::offload::{Device, DeviceConfig, memory_words};
 use exacta_fpga::Fpga;
 use exacta_tests::terms::FLOATING;
 
@@ -22,7 +22,7 @@ const PATIENCE: Duration = Duration::from_millis(10);
 
 pub struct Twins {
     fpga: Fpga,
-    device: Device,
+    device: Device<Vec<u32>>,
     /// Each request in flight, with the software's reply.
     in_flight: VecDeque<(Vec<u8>, Option<Vec<u8>>)>,
     /// How many frames may be in flight.
@@ -39,7 +39,7 @@ impl Twins {
         config.formats = FLOATING.into_iter().collect();
         config.result_formats = config.formats;
         config.lease_time = exacta_fpga::LEASE;
-        let (fpga, device) = (Fpga::new(seed), Device::new(config));
+        let (fpga, device) = (Fpga::new(seed), Device::with_memory(config, vec![0; memory_words(16)]));
         Self { fpga, device, in_flight: VecDeque::new(), window: WINDOW, lease: 0, next: 0 }
     }
 
