@@ -46,7 +46,8 @@ module lease_keeper
   assign would_wrap = uses_number(operation_i) && number_i == '1;
 
   always_comb begin
-    if (status_i != Ok) status = status_i;
+    // A number that would wrap is malformed, and that row comes before the one for the target.
+    if (status_i != Ok && !(would_wrap && status_i == BadTarget)) status = status_i;
     else if (would_wrap) status = Malformed;
     else if (operation_i == Open && live_o && !from_holder) status = Busy;
     else if (needs_lease && !from_holder) status = NoLease;
