@@ -3,6 +3,10 @@
 //! design's state before reset and the phases of its clocks.
 
 mod accumulation;
+mod interruptions;
+mod jobs;
+mod lanes;
+mod long_runs;
 mod operands;
 mod protocol;
 mod rounding;
