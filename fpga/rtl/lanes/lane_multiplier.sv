@@ -31,6 +31,7 @@ module lane_multiplier
     input  wire      multiply_i,  // the step before this one was a product
     output product_t product_o
 );
+  // The ports meet at one address only for a step that is held back.
   (* no_rw_check *) logic [31:0] words[MemoryWords];
   logic [31:0] read_q;
   operand_t operand;

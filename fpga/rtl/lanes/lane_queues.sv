@@ -27,6 +27,7 @@ module lane_queues
     output logic        is_made_o,       // a cycle after the position
     output logic [31:0] output_o
 );
+  // The ports of each meet at one address only when the word that is read goes unused.
   (* no_rw_check *) logic [31:0] inputs[QueueWords], outputs[QueueWords];
   // One bit more than an address tells full from empty.
   queued_t oldest_q, free_q;

@@ -28,6 +28,7 @@ module lane_totals
     input  wire totals_address_t write_address_i,  // the link's, or the oldest slot's
     input  wire [31:0]           link_word_i
 );
+  // A sweep writes three words behind where it reads.
   (* no_rw_check *) logic [31:0] words[Totals*TotalWords];
   logic [31:0] read_q, sum_q;
   logic carry_q;

@@ -42,7 +42,8 @@ module sequencer
     indices_t    outside;
   } loop_t;
 
-  instruction_t code[2**$bits(place_t)];
+  // The ports meet at one address only while no pass is due.
+  (* no_rw_check *) instruction_t code[2**$bits(place_t)];
   instruction_t instruction_q;
   place_t place_q, place_d, last_q;
   logic [15:0] passes_q, waiting_q;
@@ -73,7 +74,8 @@ module sequencer
   assign busy_o = passes_q != 0 || waiting_q != 0;
 
   always_ff @(posedge clk_i) begin
-    if (write_i) {code[place_i], last_q} <= {instruction_i, place_i};
+    if (write_i) code[place_i] <= instruction_i;
+    if (write_i) last_q <= place_i;
     instruction_q <= code[place_d];
     place_q <= place_d;
 
