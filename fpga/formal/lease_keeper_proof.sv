@@ -1,5 +1,6 @@
 // Exactly once. Between one claim and the next, whatever requests arrive and whenever, lease_keeper
 // applies no sequence number twice, skips none, and applies only those of the lease that claimed.
+// That holds for accumulate, write, load and run, and nothing else is applied.
 // The ids and numbers have their real widths. Nothing is assumed but a reset in the first cycle.
 
 `default_nettype none
@@ -16,7 +17,8 @@ module lease_keeper_proof
     input wire operation_e operation_i,
     input wire [63:0]      lease_i,
     input wire [31:0]      number_i,
-    input wire             mismatch_i,
+    input wire status_e    refusal_i,
+    input wire             running_i,
     // The solver picks any one application to watch.
     input wire             watch_i
 );
@@ -28,14 +30,15 @@ module lease_keeper_proof
 
   // The request that the outputs answer.
   logic started_q = 1'b0;
-  logic reset_q, accumulate_q, was_live_q;
+  logic reset_q, changes_q, run_q, was_live_q;
   logic [63:0] lease_q;
   logic [31:0] number_q;
 
   always_ff @(posedge clk_i) begin
     started_q <= 1'b1;
     reset_q <= rst_i;
-    accumulate_q <= valid_i && status_i == Ok && operation_i == Accumulate && !rst_i;
+    changes_q <= valid_i && status_i == Ok && operation_i inside {Accumulate, Write, Load, Run} && !rst_i;
+    run_q <= operation_i == Run;
     {lease_q, number_q, was_live_q} <= {lease_i, number_i, live_o};
   end
 
@@ -47,7 +50,7 @@ module lease_keeper_proof
   logic same_lease, repeated;
 
   assign same_lease = !reset_q && !claim_o;
-  assign repeated = same_lease && watching_q && accumulate_q && number_q == watched_q;
+  assign repeated = same_lease && watching_q && changes_q && number_q == watched_q;
 
   always_ff @(posedge clk_i) begin
     if (apply_o) applied_q <= applied_q + 1'b1;
@@ -63,7 +66,7 @@ module lease_keeper_proof
         in_order : assert (same_lease && 33'(number_q) == applied_q);
         by_the_claimant : assert (claimed_q && lease_q == claimant_q);
       end
-      acknowledged_if_applied : assert (apply_o == (accumulate_q && status_o == Ok));
+      acknowledged_if_applied : assert (apply_o == (changes_q && status_o == Ok));
       next_counts_them : assert (33'(next_o) == (same_lease ? applied_q + 33'(apply_o) : '0));
       if (claim_o) one_owner : assert (!was_live_q);
 
@@ -74,8 +77,10 @@ module lease_keeper_proof
       if (reset_q) assert (!dut.held_q && !claim_o);
 
       duplicate : cover (repeated && status_o == Duplicate && watched_q == 1);
+      run : cover (apply_o && run_q);
+      run_repeated : cover (repeated && status_o == Duplicate && run_q);
       after_close : cover (repeated && status_o == NoLease && lease_q == claimant_q);
-      gap : cover (same_lease && accumulate_q && status_o == Gap);
+      gap : cover (same_lease && changes_q && status_o == Gap);
       rival_refused : cover (same_lease && watching_q && status_o == Busy);
       late_holder_served : cover (apply_o && !was_live_q);
       new_lease : cover (claim_o && watching_q && claimed_q && lease_q != claimant_q);

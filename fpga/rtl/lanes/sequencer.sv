@@ -3,7 +3,7 @@
 // Reset:  synchronous; it drops the passes, and keeps the program.
 // Timing: an instruction takes one cycle, and then one for each of its steps. A step stays until it
 //         is taken. The program must not be written while a pass is due.
-// Proof:  formal/program_checker.sby.
+// Proof:  formal/sequencer.sby.
 
 `default_nettype none
 
