@@ -32,14 +32,16 @@ module posit_decoder
   magnitude_t measured_q;
   logic [4:0] run_q;
   logic [4:0] rest_q;  // bits after the run and its terminator, if it has one
+  logic [4:0] fraction_bits_q;  // those of them that the exponent leaves
 
   always_ff @(posedge clk_i) begin
     if (valid_i[1]) begin
       measured_q <= absolute_q;
-      {run_q, rest_q} <= bounded_i ? {5'd6, 5'd25} : {5'd31, 5'd0};
+      {run_q, rest_q, fraction_bits_q} <= bounded_i ? {5'd6, 5'd25, 5'd20} : {5'd31, 5'd0, 5'd0};
       for (int run = 30; run > 0; run--) begin
         if (absolute_q.bits[30-run] != absolute_q.bits[30] && (run < 6 || !bounded_i)) begin
           {run_q, rest_q} <= {5'(run), 5'(30 - run)};
+          fraction_bits_q <= 5'(bounded_i ? 25 - run : run < 28 ? 28 - run : 0);
         end
       end
     end
@@ -50,20 +52,18 @@ module posit_decoder
   function automatic operand_t decode();
     // Exponent bits that fall off the end of the word are zeros.
     logic [4:0] after_regime = 5'({measured_q.bits, 5'b0} >> rest_q);
-    logic [4:0] exponent_bits = bounded_i ? 5'd5 : 5'd2;
-    logic [4:0] fraction_bits = rest_q > exponent_bits ? rest_q - exponent_bits : '0;
     logic signed [5:0] regime = measured_q.bits[30] ? 6'(run_q) - 6'd1 : -6'(run_q);
     exponent_t scale = bounded_i ? {8'(regime), after_regime} : {11'(regime), after_regime[4:3]};
     exponent_t quantum = value_quantum(bounded_i ? BPosit32 : Posit32);
-    logic [FactorBits-1:0] hidden = FactorBits'(1) << fraction_bits;
-    logic [FactorBits-1:0] fraction_mask = ~({FactorBits{1'b1}} << fraction_bits);
+    logic [FactorBits-1:0] hidden = FactorBits'(1) << fraction_bits_q;
+    logic [FactorBits-1:0] fraction_mask = ~({FactorBits{1'b1}} << fraction_bits_q);
     logic empty = measured_q.bits == 0;
 
     return '{
         sort: '{nan: empty && measured_q.negative, infinite: 1'b0, zero: empty && !measured_q.negative},
         negative: measured_q.negative,
         significand: {25'b0, hidden | measured_q.bits[FactorBits-1:0] & fraction_mask},
-        offset: 11'(scale - (quantum + 13'(fraction_bits)))
+        offset: 11'(scale - (quantum + 13'(fraction_bits_q)))
     };
   endfunction
 
