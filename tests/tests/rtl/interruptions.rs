@@ -89,9 +89,17 @@ fn a_new_lease_zeroes_every_word() {
         script.run(1, &[]);
         script.accept(Request::new_lease());
     }
-    // This write comes while the lanes are still being cleared, and must not be cleared with them.
-    script.write(Space::Memory, MEMORY * LANES - 1, &[7]);
     script.fetch(Space::Totals, 0, totals);
+    twins.open(1);
+    twins.play(&script);
+    twins.finish();
+}
+
+#[test]
+fn a_write_waits_until_the_lanes_are_cleared() {
+    let (mut twins, mut script) = (Twins::new(133), Script::new(LANES));
+    // It follows the lease at once, and the clearing takes 82 µs.
+    script.write(Space::Memory, MEMORY * LANES - 1, &[7]);
     script.fetch(Space::Memory, MEMORY * LANES - 2, 2);
     twins.open(1);
     twins.play(&script);

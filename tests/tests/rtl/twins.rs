@@ -39,7 +39,8 @@ impl Twins {
         config.formats = FLOATING.into_iter().collect();
         config.result_formats = config.formats;
         config.lease_time = exacta_fpga::LEASE;
-        let (fpga, device) = (Fpga::new(seed), Device::with_memory(config, vec![0; memory_words(16)]));
+        let (fpga, device) =
+            (Fpga::new(seed), Device::with_memory(config, vec![0; memory_words(16)]));
         Self { fpga, device, in_flight: VecDeque::new(), window: WINDOW, lease: 0, next: 0 }
     }
 

@@ -63,6 +63,15 @@ pub fn dependences(lanes: u32) -> Script {
         script.accept(Request::load(MODES[2], 0, &code));
         script.run(3, &[]);
     }
+    // No result is on its way when the first run ends, and the write must still wait for the second.
+    let copy = [add(1, 0, INPUT, [0, 0]), round(OUTPUT | 1)];
+    let one = values::nearest(MODES[0].0, 1, 0);
+    script.accept(Request::load(MODES[0], 1, &[&pause(200)[..], &copy, &pause(4000)].concat()));
+    script.write(Space::Memory, 0, &[one]);
+    script.accept(Request::run(1, &[one], 0, 0));
+    script.accept(Request::run(1, &[one], 0, 0));
+    script.write(Space::Memory, 0, &[0]);
+    script.fetch(Space::Output, 0, 2);
     // Roundings follow one another as closely as they can, into one total.
     for mode in &MODES[..3] {
         let code = [

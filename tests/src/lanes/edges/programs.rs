@@ -69,9 +69,9 @@ pub fn program_rules(lanes: u32) -> Script {
             nested(&[4000, 4000, 191 + past].map(|step| repeat(2, steps(step))), &[])
         });
     }
-    // A narrow product would wrap to 0 at each of these.
-    for bits in 13..31 {
-        let (count, step) = ((1 << (bits / 2)) + 1, 1 << (bits - bits / 2));
+    // A narrow product would wrap to 0 at each of these, or to 2 at the last.
+    let powers = (13..31).map(|bits| ((1 << (bits / 2)) + 1, 1 << (bits - bits / 2)));
+    for (count, step) in powers.chain([(33_026, 65_026)]) {
         for code in [
             [repeat(count, [step, 0, 0]), END],
             [add(count, 0, 0, [step, 0]), round(0)],
@@ -101,6 +101,14 @@ pub fn program_rules(lanes: u32) -> Script {
     boundary(&mut script, 0, |past| nested(&[repeat(8192 + past, STILL)], &[round(OUTPUT | 1)]));
     for times in [1 << 10, 1 << 11, 1 << 12, 1 << 13, 1 << 14] {
         script.send(Request::load(MODES[0], 0, &nested(&[repeat(times, STILL)], &[round(all)])));
+    }
+
+    // Each part is at its limit, and a narrow sum of them would wrap.
+    let costliest = nested(&[repeat(32, STILL)], &[add(65_535, 0, 0, [0, 0])]);
+    let fullest = nested(&[repeat((QUEUE / lanes) as u16, STILL)], &[round(all)]);
+    for (part, parts) in [(&costliest, 4), (&costliest, 8), (&fullest, 4), (&fullest, 8)] {
+        let code = [part.repeat(parts), vec![round(0)]].concat();
+        script.expect(Status::PROGRAM, Request::load(MODES[0], 0, &code));
     }
 
     let once = repeat(1, STILL);
