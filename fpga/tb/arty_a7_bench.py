@@ -1,4 +1,4 @@
-"""The board's top from power-up, with requests built here from docs/reference/protocol.md alone."""
+"""The board's top from power-up, with requests built here from the manual alone."""
 
 import struct
 import zlib
@@ -12,8 +12,8 @@ from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge, Timer
 from cocotb.utils import get_sim_time
 from cocotbext.eth import GmiiFrame
 
-HELLO, OPEN, CLOSE, ACCUMULATE, READ, ROUND, REDUCE = range(1, 8)
-F64, DOT = 1, 2
+HELLO, OPEN, CLOSE, ACCUMULATE, READ, ROUND, REDUCE, WRITE, FETCH, LOAD, RUN = range(1, 12)
+F64, F32, DOT = 1, 2, 2
 NEAREST_F64 = struct.pack("<BBH", F64, 0, 0)
 NO_LEASE = 4
 HEARTBEAT, PHY_CLOCK, GOOD_FRAME, BAD_FRAME = range(4)
@@ -21,8 +21,8 @@ HEARTBEAT, PHY_CLOCK, GOOD_FRAME, BAD_FRAME = range(4)
 test = cocotb.test(timeout_time=2, timeout_unit="ms")
 
 
-def request(operation, payload=b"", to=DEVICE, sequence=0):
-    fields = 1, operation, len(payload), 0, 5, 0x1234, 0xFEED_F00D_CAFE, sequence, F64, DOT, 0
+def request(operation, payload=b"", to=DEVICE, sequence=0, terms=F64):
+    fields = 1, operation, len(payload), 0, 5, 0x1234, 0xFEED_F00D_CAFE, sequence, terms, DOT, 0
     body = to + HOST + ETHER_TYPE + struct.pack("<BBHBBIQIHBB", *fields) + payload
     return body + struct.pack("<I", zlib.crc32(body))
 
@@ -79,7 +79,29 @@ async def answers_hello_after_power_up(dut):
     assert status == 0
     contexts, buffer_frames, lease_ms = struct.unpack_from("<HHI", description, 12)
     assert (contexts, buffer_frames, lease_ms) == (16, 16, 2000)
-    assert description[40:] == bytes(24)
+    assert description[40:64] == bytes(24)
+    assert struct.unpack_from("<H", description, 68) == (int(dut.Lanes.value),)
+
+
+@test
+async def runs_a_program_on_the_smaller_boards_lanes(dut):
+    phy = await power_up(dut, button=True)
+    # Each lane has a row. Its dot product with the inputs is a square, whose root comes back.
+    rows = [(2.0**70, lane * lane, -(2.0**70)) for lane in range(1, 5)]
+    memory = struct.pack("<12f", *(row[word] for word in range(3) for row in rows))
+    shared = 0x8000
+    add, store, root = (1, 3, 0, shared, 1, 1), (3, 9, 0, 0, 0, 0), (6, shared | 4, 9, 0, 0, 0)
+    code = struct.pack("<18H", *add, *store, *root)
+
+    async def ask_lanes(operation, numbers, words, sequence):
+        payload = struct.pack("<HHI", *numbers) + words
+        return await ask(phy, request(operation, payload, sequence=sequence, terms=F32))
+
+    assert await ask(phy, request(OPEN)) == (0, b"")
+    assert await ask_lanes(WRITE, (0, 12, 0), memory, 0) == (0, b"")
+    assert await ask_lanes(LOAD, (0, 3, 3), code, 1) == (0, b"")
+    roots = await ask_lanes(RUN, (1, 4, 0), struct.pack("<3f", 5, 9, 5), 2)
+    assert roots == (0, struct.pack("<4f", 3, 6, 9, 12))
 
 
 @test

@@ -19,7 +19,7 @@ SOURCES = [*sources(FPGA / "rtl"), *sources(FPGA / "boards/arty_a7"), FPGA / "tb
 
 @pytest.mark.parametrize(
     ("top", "parameters"),
-    [("mac", {}), ("arty_a7", {"PhyResetUs": 20, "PhyWakeUs": 2, "BlinkBits": 11})],
+    [("mac", {}), ("arty_a7", {"Lanes": 4, "PhyResetUs": 20, "PhyWakeUs": 2, "BlinkBits": 11})],
 )
 def test_bench(top, parameters):
     runner = get_runner("verilator")

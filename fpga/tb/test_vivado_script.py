@@ -40,8 +40,8 @@ def build(tmp_path):
 @pytest.mark.parametrize(
     ("args", "expected"),
     [
-        (["100T"], "-part xc7a100tcsg324-1\n"),
-        (["35t"], "-part xc7a35ticsg324-1L\n"),
+        (["100T"], "-part xc7a100tcsg324-1 -generic Lanes=16\n"),
+        (["35t"], "-part xc7a35ticsg324-1L -generic Lanes=4\n"),
         (["100T", "02:00:00:00:00:AB"], "-generic MacAddress=48'h0200000000AB\n"),
     ],
 )

@@ -16,6 +16,7 @@ proc read_sources {directory} {
 }
 
 set parts {100T xc7a100tcsg324-1 35T xc7a35ticsg324-1L}
+set lanes {100T 16 35T 4}
 set usage "give -tclargs 100T or -tclargs 35T, then optionally an address such as 02:45:58:41:00:02"
 
 lassign $argv size address
@@ -23,13 +24,13 @@ set size [string toupper $size]
 if {$argc > 2 || ![dict exists $parts $size]} {
     fail $usage
 }
-set generics {}
+set generics [list -generic Lanes=[dict get $lanes $size]]
 if {$address ne ""} {
     # An odd first byte would make it a group's address, from which no frame may come.
     if {![regexp -nocase {^[0-9a-f][02468ace](:[0-9a-f]{2}){5}$} $address]} {
         fail "$address is not the address of one station: $usage"
     }
-    set generics [list -generic MacAddress=48'h[string map {: ""} $address]]
+    lappend generics -generic MacAddress=48'h[string map {: ""} $address]
 }
 
 set board [file dirname [file normalize [info script]]]
