@@ -90,8 +90,11 @@ async def runs_a_program_on_the_smaller_boards_lanes(dut):
     rows = [(2.0**70, lane * lane, -(2.0**70)) for lane in range(1, 5)]
     memory = struct.pack("<12f", *(row[word] for word in range(3) for row in rows))
     shared = 0x8000
-    add, store, root = (1, 3, 0, shared, 1, 1), (3, 9, 0, 0, 0, 0), (6, shared | 4, 9, 0, 0, 0)
-    code = struct.pack("<18H", *add, *store, *root)
+    add, store = (1, 3, 0, shared, 1, 1), (3, 9, 0, 0, 0, 0)
+    # With so few lanes, roots start faster than they finish, and fill the queue of results.
+    returned = [4, 3, 2, 1, 2, 3]
+    roots = [(6, shared | lanes, 9, 0, 0, 0) for lanes in returned]
+    code = b"".join(struct.pack("<6H", *instruction) for instruction in [add, store, *roots])
 
     async def ask_lanes(operation, numbers, words, sequence):
         payload = struct.pack("<HHI", *numbers) + words
@@ -99,9 +102,10 @@ async def runs_a_program_on_the_smaller_boards_lanes(dut):
 
     assert await ask(phy, request(OPEN)) == (0, b"")
     assert await ask_lanes(WRITE, (0, 12, 0), memory, 0) == (0, b"")
-    assert await ask_lanes(LOAD, (0, 3, 3), code, 1) == (0, b"")
-    roots = await ask_lanes(RUN, (1, 4, 0), struct.pack("<3f", 5, 9, 5), 2)
-    assert roots == (0, struct.pack("<4f", 3, 6, 9, 12))
+    assert await ask_lanes(LOAD, (0, 8, 3), code, 1) == (0, b"")
+    outputs = await ask_lanes(RUN, (1, 15, 0), struct.pack("<3f", 5, 9, 5), 2)
+    expected = [root for lanes in returned for root in [3, 6, 9, 12][:lanes]]
+    assert outputs == (0, struct.pack("<15f", *expected))
 
 
 @test
