@@ -41,16 +41,20 @@ module lane_accumulator
 
   // First cycle: shift. A negative product is inverted here, and gets its one as a carry.
   logic signed [ShiftedBits:0] addend_q;
-  index_t index_q;
-  logic deposit_q, swap_q, negative_q;
+  index_t index, index_q;
+  logic deposit_q, swap_q, negative_q, adds_q;
   flags_t raised_q;
+
+  assign index = product_i.offset[9:5];
 
   always_ff @(posedge clk_i) begin
     {deposit_q, swap_q, raised_q} <= {1'b0, swap_i, 5'b0};
     if (valid_i) begin
       addend_q <= (ShiftedBits + 1)'(product_i.magnitude) << product_i.offset[4:0] ^
           {(ShiftedBits + 1){product_i.negative}};
-      {index_q, negative_q} <= {product_i.offset[9:5], product_i.negative};
+      {index_q, negative_q} <= {index, product_i.negative};
+      // The next cycle has no time to look this up, so it allows for this cycle's deposit or swap.
+      adds_q <= !swap_q && (touched_q[index] || deposit_q && index_q == index);
       {deposit_q, raised_q} <= {product_i.counts, product_i.flags};
     end
     if (rst_i) {deposit_q, swap_q, raised_q} <= '0;
@@ -68,7 +72,7 @@ module lane_accumulator
     if (deposit_q || slot_i[0].valid) begin
       automatic partial_t read0 = bank0[index0];
       automatic partial_t read1 = bank1[index1];
-      automatic partial_t old = !touched_q[index_q] ? '0 : filling_q ? read1 : read0;
+      automatic partial_t old = !adds_q ? '0 : filling_q ? read1 : read0;
       automatic partial_t sum = old + partial_t'(addend_q) + partial_t'({1'b0, negative_q});
 
       if (deposit_q && !filling_q) bank0[index0] <= sum;

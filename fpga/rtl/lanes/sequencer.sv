@@ -17,7 +17,9 @@ module sequencer
 
     input wire               write_i,
     input wire place_t       place_i,        // the last one written ends the program
-    input wire instruction_t instruction_i,
+    // verilator lint_off UNUSEDSIGNAL
+    input wire instruction_t instruction_i,  // its code is below 16
+    // verilator lint_on UNUSEDSIGNAL
 
     // One run can wait behind the one under way.
     input  wire        start_i,
@@ -43,7 +45,9 @@ module sequencer
   } loop_t;
 
   // The ports meet at one address only while no pass is due.
-  (* no_rw_check *) instruction_t code[2**$bits(place_t)];
+  (* no_rw_check *) logic [95:16] fields[2**$bits(place_t)];
+  // The next place depends on the opcode, and a block RAM would give that too late in the cycle.
+  (* ram_style = "distributed" *) logic [3:0] opcodes[2**$bits(place_t)];
   instruction_t instruction_q;
   place_t place_q, place_d, last_q;
   logic [15:0] passes_q, waiting_q;
@@ -56,7 +60,7 @@ module sequencer
   logic last_time, last_step, begins, finishes, goes_back, reads_b;
   code_e opcode;
 
-  assign opcode = code_e'(16'(instruction_q.code[3:0]));
+  assign opcode = code_e'(instruction_q.code);
   assign last_time = left_q == 1;
   assign reads_b = step_o.work == Hold || step_o.work == Divisor;
   assign last_step = last_time && step_o.work != Hold && step_o.work != Dividend;
@@ -68,15 +72,18 @@ module sequencer
   assign goes_back = begins && opcode == End && loops_q[0].left != 1;
   assign finishes = begins ? opcode == Repeat || opcode == End : taken_i && last_step;
   assign pass_done_o = finishes && !goes_back && place_q == last_q;
-  assign place_d = goes_back ? loops_q[0].body : pass_done_o ? '0 : place_q + place_t'(finishes);
+  assign place_d = goes_back ? loops_q[0].body : pass_done_o ? '0 : finishes ? place_q + 1'b1 : place_q;
 
   assign can_start_o = waiting_q == 0;
   assign busy_o = passes_q != 0 || waiting_q != 0;
 
   always_ff @(posedge clk_i) begin
-    if (write_i) code[place_i] <= instruction_i;
-    if (write_i) last_q <= place_i;
-    instruction_q <= code[place_d];
+    if (write_i) begin
+      fields[place_i] <= instruction_i[95:16];
+      opcodes[place_i] <= instruction_i.code[3:0];
+      last_q <= place_i;
+    end
+    instruction_q <= {fields[place_d], 16'(opcodes[place_d])};
     place_q <= place_d;
 
     if (pass_done_o) passes_q <= passes_q - 1'b1;
