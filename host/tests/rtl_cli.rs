@@ -69,19 +69,20 @@ mod simulated {
     #[test]
     fn three_bodies_take_the_cpus_trajectory() {
         let study = |place: &str| -> Value {
-            let args = format!("study threebody --duration 1 --ensemble 2 --json --on {place}");
+            let args = format!("study threebody --duration 0.5 --ensemble 2 --json --on {place}");
             let mut command = Command::new(env!("CARGO_BIN_EXE_exacta"));
             let output = command.args(args.split(' ')).output().unwrap();
             assert!(output.status.success(), "{args}: {}", String::from_utf8_lossy(&output.stderr));
             serde_json::from_slice(&output.stdout).unwrap()
         };
-        let reports = ["cpu", "rtl --faults loss=0.01,dup=0.02,corrupt=0.01,seed=1"].map(study);
+        let reports = ["cpu", "rtl --faults loss=0.1,dup=0.02,reset=0.01,seed=2"].map(study);
         for variant in 0..4 {
             let [cpu, rtl] = reports
                 .each_ref()
                 .map(|it| &it["reproducibility"]["placement"]["variants"][variant]);
-            assert_eq!((&rtl["crc32"], &rtl["states_compared"]), (&cpu["crc32"], &32.into()));
-            assert_ne!(reports[1]["cost"]["link"][variant]["retransmits"], 0);
+            assert_eq!((&rtl["crc32"], &rtl["states_compared"]), (&cpu["crc32"], &16.into()));
+            let link = &reports[1]["cost"]["link"][variant];
+            assert!(link["retransmits"] != 0 && link["on_lanes"] == (variant > 0), "{link}");
         }
     }
 

@@ -14,7 +14,7 @@ const FRAME_TIME: Duration = Duration::from_micros(125);
 /// A link to the FPGA design, which Verilator runs in this process (cargo feature `rtl`).
 ///
 /// Its time is simulated: frames cross the design's MII pins at 100 Mb/s, and a second of that
-/// takes about half a minute. The design's lease lasts 20 ms.
+/// takes one to three minutes. The design's lease lasts 20 ms.
 ///
 /// ```
 /// use exacta::device::{Device, Options};
