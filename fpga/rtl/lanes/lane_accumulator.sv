@@ -60,23 +60,31 @@ module lane_accumulator
     if (rst_i) {deposit_q, swap_q, raised_q} <= '0;
   end
 
-  // Second cycle: deposit, beside the sweep's read. Each bank has one port.
-  index_t digit, index0, index1;
-  partial_t partial_q;
+  // Each bank has one port. Its address reaches every bit, so it comes straight from a register,
+  // which takes the product's index while the bank fills and counts the slots while it is swept.
+  index_t index0_q, index1_q;
 
-  assign digit  = index_t'(slot_i[0].address);
-  assign index0 = filling_q ? digit : index_q;
-  assign index1 = filling_q ? index_q : digit;
+  always_ff @(posedge clk_i) begin
+    if (valid_i || swap_q || slot_i[0].valid) begin
+      automatic index_t swept = filling_q ? index0_q : index1_q;
+      automatic index_t digit = swap_q ? '0 : swept + index_t'(slot_i[0].valid);
+
+      {index0_q, index1_q} <= filling_q != swap_q ? {digit, index} : {index, digit};
+    end
+  end
+
+  // Second cycle: deposit, beside the sweep's read.
+  partial_t partial_q;
 
   always_ff @(posedge clk_i) begin
     if (deposit_q || slot_i[0].valid) begin
-      automatic partial_t read0 = bank0[index0];
-      automatic partial_t read1 = bank1[index1];
+      automatic partial_t read0 = bank0[index0_q];
+      automatic partial_t read1 = bank1[index1_q];
       automatic partial_t old = !adds_q ? '0 : filling_q ? read1 : read0;
       automatic partial_t sum = old + partial_t'(addend_q) + partial_t'({1'b0, negative_q});
 
-      if (deposit_q && !filling_q) bank0[index0] <= sum;
-      if (deposit_q && filling_q) bank1[index1] <= sum;
+      if (deposit_q && !filling_q) bank0[index0_q] <= sum;
+      if (deposit_q && filling_q) bank1[index1_q] <= sum;
       if (deposit_q) touched_q[index_q] <= 1'b1;
 
       partial_q <= !swept_touched_q[0] ? '0 : filling_q ? read0 : read1;
