@@ -16,6 +16,9 @@
 //! |---|---|
 //! | sum a slice on every core | [`parallel`] |
 //! | reduce arrays along axes | [`Request::along`] |
+//! | reduce by keys, or with gaps or integers | [`Request::grouped`] |
+//! | take running totals and moving windows | [`Request::running`], [`Request::moving`] |
+//! | find covariances and correlations | [`Request::pairwise`] |
 //! | multiply matrices, or convolve | [`Request::product`] |
 //! | keep a matrix on a device | [`ResidentMatrix`] |
 //! | reduce batches, whole or in groups | [`Stream`] |
@@ -29,8 +32,8 @@
 pub use exacta_cuda as cuda;
 #[doc(inline)]
 pub use exacta_engine::{
-    Batch, Contract, Error, ErrorKind, Indices, Labels, Operation, Overlap, Place, Product,
-    Request, ResidentMatrix, ShapeError, Sparse, Stream, Totals, View, parallel,
+    Batch, Contract, Error, ErrorKind, Groups, Indices, Integer, Labels, Operation, Overlap, Place,
+    Product, Request, ResidentMatrix, ShapeError, Sparse, Stream, Totals, Values, View, parallel,
 };
 #[doc(inline)]
 pub use exacta_offload::{device, link};

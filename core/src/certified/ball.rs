@@ -95,6 +95,37 @@ impl<V: Vector> Ball<V> {
             .plus_product(-low, low)
     }
 
+    /// The product. Moving each factor moves it by at most that much times the other's reach.
+    #[inline(always)]
+    pub(super) fn times(self, other: Self) -> Self {
+        let (a, b) = (self.normalized(), other.normalized());
+        let spread = scaled(a.radius, b.reach()) + scaled(b.radius, a.reach());
+        (Self::exactly(a.high.splat(0.0)).widened(spread))
+            .plus_product(a.high, b.high)
+            .plus_product(a.high, b.low)
+            .plus_product(a.low, b.high)
+            .plus_product(a.low, b.low)
+    }
+
+    #[inline(always)]
+    pub(super) fn negated(self) -> Self {
+        Self { high: -self.high, low: -self.low, ..self }
+    }
+
+    /// The inverse of a number s below 2^1000, by |1/s − w| = |1 − s·w| / |s|. It says nothing
+    /// unless the radius is small enough to keep |s| above half the centre.
+    #[inline(always)]
+    pub(super) fn inverse(self) -> Self {
+        let (divisor, number) = (self.normalized(), |value| self.high.splat(value));
+        let high = number(1.0) / divisor.high;
+        let rest = divisor.times(Self::exactly(-high)).plus_value(number(1.0));
+        let low = (rest.high + rest.low) * high;
+        let rest = rest.merged(divisor.times(Self::exactly(-low)));
+        let radius = scaled(rest.reach(), number(2.0) * high.magnitude());
+        let (margin, size) = (number(4.0) * divisor.radius, divisor.high.magnitude());
+        Self { high, low, radius: margin.if_less(size, radius, number(f64::NAN)) }
+    }
+
     /// The quotient by a whole number from 1 to 2^53, in two steps of long division. The remainder
     /// of each is a multiple of its quotient's unit, and at most n/2 of them, so it is exact.
     #[inline(always)]
@@ -163,10 +194,11 @@ impl Ball {
         Self::exactly(f64::NAN)
     }
 
-    /// As [`merged`](Self::merged), for a total that may grow by many more balls. Normalizing keeps
+    /// The sum of two balls, for a total that may grow by many more balls. Normalizing keeps
     /// room in `low` for their last bits.
     #[inline(always)]
-    pub(super) fn joined(self, other: Self) -> Self {
+    #[must_use]
+    pub fn joined(self, other: Self) -> Self {
         let Self { high, low, radius } = self;
         let is_empty = (high.to_bits(), low, radius) == ((-0f64).to_bits(), 0.0, 0.0);
         if is_empty { other } else { self.merged(other).normalized() }

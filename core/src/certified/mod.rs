@@ -6,7 +6,7 @@
 //!
 //! `pass` has the method and its proof. `along` applies it to the neighbouring terms of one result,
 //! and `across` to many results side by side. `matrix`, `small` and `sparse` serve matrix products.
-//! `ball` carries the bound through a statistic to the rounding.
+//! `ball` carries the bound through a statistic to the rounding, and `pairs` through a covariance.
 //!
 //! This module is for Exacta's crates, and may change in any release.
 
@@ -18,6 +18,7 @@ mod estimate;
 mod formula;
 mod largest;
 mod matrix;
+mod pairs;
 mod panel;
 mod pass;
 #[cfg(vector)]
@@ -36,6 +37,7 @@ pub use estimate::{Enclosure, Estimate};
 pub use formula::Formula;
 pub use largest::largest_binade;
 pub use matrix::{Entries, STEPS, STRIP, Strip};
+pub use pairs::Variable;
 pub use panel::Panel;
 pub use slices::{dot, sum};
 pub use small::{SMALL_ENTRIES, SMALL_STEPS, SmallProducts};

@@ -3,6 +3,7 @@
 //! The core uses integers of a fixed length. The host's compact and decimal totals bring their own.
 //! This module is for Exacta's crates, and may change in any release.
 
+pub use super::flags::FlagCounts;
 use super::{Flags, Statistic};
 use crate::format::Value;
 use crate::{Error, Rounding};

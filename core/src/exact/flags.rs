@@ -91,19 +91,23 @@ impl BitOrAssign for Flags {
 
 /// Counts the terms that raise each flag, so that a flag is cleared when its last term is removed.
 #[derive(Clone, Debug)]
-pub(super) struct FlagCounts([usize; 5]);
+pub struct FlagCounts([usize; 5]);
 
 impl FlagCounts {
+    /// No terms.
     pub const EMPTY: Self = Self([0; 5]);
 
+    /// Counts a term.
     pub fn add(&mut self, term: Value) {
         self.raised_by(term).for_each(|terms| *terms += 1);
     }
 
+    /// Forgets a term that was counted.
     pub fn remove(&mut self, term: Value) {
         self.raised_by(term).for_each(|terms| *terms = terms.saturating_sub(1));
     }
 
+    /// The flags of the terms that remain.
     pub fn flags(&self) -> Flags {
         Flags(self.0.iter().rev().fold(0, |bits, &terms| bits << 1 | u8::from(terms > 0)))
     }

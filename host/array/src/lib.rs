@@ -16,6 +16,7 @@ pub mod parallel;
 mod plan;
 pub mod products;
 mod span;
+pub mod values;
 mod view;
 mod workers;
 
@@ -29,5 +30,6 @@ pub use interrupts::{Interrupted, Interrupts};
 pub use operands::{Neighbours, Operands};
 pub use output::Output;
 pub use products::{Indices, Overlap, Product, Sparse};
+pub use values::{Groups, Integer, Values};
 pub use view::{ShapeError, View, extent};
 pub use workers::Workers;

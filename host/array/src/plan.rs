@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::ops::{Add, Mul};
 
 use crate::ShapeError;
+use crate::view::{check_axes, too_many_elements};
 
 /// The most columns that take turns in one pass over their rows.
 pub const NEIGHBOURS: usize = 16;
@@ -196,12 +197,7 @@ impl Plan {
         let (mut start, mut results, mut terms) = (Offsets::default(), Vec::new(), Vec::new());
         let (mut result_step, mut positions) = (1, 1isize);
         let ndim = x.len().max(y.len());
-        if let Some(axis) = reduced.iter().find(|&&axis| axis >= ndim) {
-            return Err(ShapeError(format!("there is no axis {axis} in an array of {ndim}")));
-        }
-        if (1..reduced.len()).any(|at| reduced[..at].contains(&reduced[at])) {
-            return Err(ShapeError(format!("an axis is named twice in {reduced:?}")));
-        }
+        check_axes(reduced, ndim)?;
         let from_last = |axes: &Axes, back| match axes.iter().nth_back(back) {
             None | Some((1, _)) => (1, 0),
             Some(&axis) => axis,
@@ -217,11 +213,9 @@ impl Plan {
                     return Err(ShapeError(mismatch.to_string()));
                 }
             };
-            // A stride of zero lets a small array stand for any number of elements.
-            positions = (isize::try_from(len.max(1))
-                .ok()
-                .and_then(|len| positions.checked_mul(len)))
-            .ok_or_else(|| ShapeError("the arrays have too many elements to count".into()))?;
+            positions =
+                (isize::try_from(len.max(1)).ok().and_then(|len| positions.checked_mul(len)))
+                    .ok_or_else(too_many_elements)?;
             if !reduced.contains(&(ndim - 1 - back)) {
                 results.push(Axis { len, step: Offsets { x, y, result: result_step } });
                 result_step *= len as isize;

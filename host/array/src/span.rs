@@ -78,13 +78,14 @@ impl<'a> Span<'a> {
     #[inline]
     pub fn bytes(self, offset: isize, len: usize) -> &'a [u8] {
         match self.size {
+            1 => self.slice(offset, len),
             2 => bytemuck::cast_slice(self.slice::<u16>(offset, len)),
             4 => bytemuck::cast_slice(self.slice::<u32>(offset, len)),
             _ => bytemuck::cast_slice(self.slice::<u64>(offset, len)),
         }
     }
 
-    /// As [`gather`](Self::gather), for any format.
+    /// As [`gather`](Self::gather), for any floating format.
     #[inline]
     pub fn gather_bytes(self, offset: isize, stride: isize, into: &mut [u8]) {
         match self.size {

@@ -39,19 +39,7 @@ impl<'a> View<'a> {
     /// # Errors
     /// If the shape has another number of elements.
     pub fn new<F: Floating>(values: &'a [F], shape: &[usize]) -> Result<Self, ShapeError> {
-        if shape.iter().try_fold(1, |len: usize, &axis| len.checked_mul(axis)) != Some(values.len())
-        {
-            return Err(ShapeError(format!(
-                "{} values do not have the shape {shape:?}",
-                values.len()
-            )));
-        }
-        let stride = |axis: usize| match values {
-            [] => 0,
-            _ => shape[axis + 1..].iter().product::<usize>() as isize,
-        };
-        let axes: Vec<_> = (0..shape.len()).map(|axis| (shape[axis], stride(axis))).collect();
-        Self::strided(values, 0, &axes)
+        Self::strided(values, 0, &c_order(values.len(), shape)?)
     }
 
     /// Some of `values`. The element at index 0 is `values[first]`, and each axis is given as its
@@ -96,13 +84,7 @@ impl<'a> View<'a> {
 
     /// The view repeated to a shape, if NumPy's rules allow that.
     pub(crate) fn broadcast(&self, shape: &[usize]) -> Option<Self> {
-        let added = shape.len().checked_sub(self.axes.len())?;
-        let own = std::iter::repeat_n(&(1, 0), added).chain(&self.axes);
-        let axes = own.zip(shape).map(|(&(own, stride), &len)| match own {
-            1 => Some((len, 0)),
-            _ => (own == len).then_some((len, stride)),
-        });
-        Some(Self { axes: axes.collect::<Option<_>>()?, ..*self })
+        Some(Self { axes: broadcast_axes(&self.axes, shape)?, ..*self })
     }
 
     /// Borrows another library's array, whose element at index 0 is at `origin`.
@@ -153,6 +135,47 @@ impl<'a, F: Floating, D: ndarray::Dimension> From<ndarray::ArrayView<'a, F, D>> 
         // SAFETY: an `ArrayView` borrows its elements for `'a`, on the same terms.
         unsafe { Self::from_raw_parts(Float::of::<F>(), array.as_ptr().cast(), axes) }
     }
+}
+
+/// The length of each axis, and its stride in elements.
+type Axes = Vec<(usize, isize)>;
+
+/// The axes of `count` values in C order.
+pub(crate) fn c_order(count: usize, shape: &[usize]) -> Result<Axes, ShapeError> {
+    if shape.iter().try_fold(1, |len: usize, &axis| len.checked_mul(axis)) != Some(count) {
+        return Err(ShapeError(format!("{count} values do not have the shape {shape:?}")));
+    }
+    let stride = |axis: usize| match count {
+        0 => 0,
+        _ => shape[axis + 1..].iter().product::<usize>() as isize,
+    };
+    Ok((0..shape.len()).map(|axis| (shape[axis], stride(axis))).collect())
+}
+
+/// The axes repeated to a shape, if NumPy's rules allow that.
+pub(crate) fn broadcast_axes(axes: &[(usize, isize)], shape: &[usize]) -> Option<Axes> {
+    let own = std::iter::repeat_n(&(1, 0), shape.len().checked_sub(axes.len())?).chain(axes);
+    let axes = own.zip(shape).map(|(&(own, stride), &len)| match own {
+        1 => Some((len, 0)),
+        _ => (own == len).then_some((len, stride)),
+    });
+    axes.collect()
+}
+
+/// Refuses an axis that an array lacks, or that is named twice.
+pub(crate) fn check_axes(named: &[usize], ndim: usize) -> Result<(), ShapeError> {
+    if let Some(axis) = named.iter().find(|&&axis| axis >= ndim) {
+        return Err(ShapeError(format!("there is no axis {axis} in an array of {ndim}")));
+    }
+    if (1..named.len()).any(|at| named[..at].contains(&named[at])) {
+        return Err(ShapeError(format!("an axis is named twice in {named:?}")));
+    }
+    Ok(())
+}
+
+/// A stride of zero lets a small array stand for any number of elements.
+pub(crate) fn too_many_elements() -> ShapeError {
+    ShapeError("the arrays have too many elements to count".into())
 }
 
 /// The offsets that the elements span, or `None` if they overflow.

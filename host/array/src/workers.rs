@@ -49,6 +49,11 @@ impl Workers {
         self.threads == 1
     }
 
+    /// How many tasks to cut some work into.
+    pub fn tasks(&self) -> usize {
+        if self.is_alone() { 1 } else { TASKS * self.threads }
+    }
+
     /// Has `write` write every result, and adds up what it returns.
     ///
     /// If there are enough results, each thread takes some, and is alone with them. Otherwise
@@ -67,7 +72,7 @@ impl Workers {
         let mut rest = out;
         let parts = operands.split_results(tasks).into_iter();
         let parts = parts.map(|part| (rest.split_off(part.results()), part)).collect();
-        self.count(parts, |(out, part), interrupts| {
+        self.share_tasks(parts, |(out, part), interrupts| {
             write(&part, out, Self::alone(interrupts.clone()))
         })
     }
@@ -86,16 +91,17 @@ impl Workers {
         let (width, each) = (out.len() / rows, rows.div_ceil(4 * TASKS * self.threads));
         let parts = (0..rows).step_by(each).map(|first| first..rows.min(first + each));
         let parts = parts.map(|rows| (out.split_off(rows.len() * width), rows)).collect();
-        self.count(parts, |(out, rows), interrupts| write(rows, out, interrupts))
+        self.share_tasks(parts, |(out, rows), interrupts| write(rows, out, interrupts))
     }
 
-    fn count<T: Send, E: From<Interrupted> + Send>(
+    /// Has `work` do every task, and adds up what it returns.
+    pub fn share_tasks<T: Send, E: From<Interrupted> + Send>(
         &self,
         tasks: Vec<T>,
         work: impl Fn(T, &mut Interrupts) -> Result<usize, E> + Sync,
     ) -> Result<usize, E> {
         let counts = self.share(
-            self.threads,
+            self.threads.min(tasks.len()),
             tasks,
             |interrupts| Ok((0, interrupts)),
             |(count, interrupts), task| work(task, interrupts).map(|more| *count += more),
@@ -117,6 +123,16 @@ impl Workers {
         }
         let parts = results.operands.split_terms(TASKS * threads);
         self.share(threads, parts, start, |state, part| add(state, results.within(&part))).map(Some)
+    }
+
+    /// Gives each thread a state from `start`, has it `work` on some tasks, and returns the states.
+    pub fn share_states<T: Send, S: Send, E: From<Interrupted> + Send>(
+        &self,
+        tasks: Vec<T>,
+        start: impl Fn(Interrupts) -> Result<S, E> + Sync,
+        work: impl Fn(&mut S, T) -> Result<(), E> + Sync,
+    ) -> Result<Vec<S>, E> {
+        self.share(self.threads.min(tasks.len()), tasks, start, work)
     }
 
     /// The calling thread works too, so the tasks get done even if no other can be started.

@@ -1,10 +1,9 @@
 //! Reduces arrays along axes at any place, a few neighbouring results at a time.
 
-use exacta_array::{Feeder, Neighbours, Operands, Output, Piece, View, Workers};
+use exacta_array::{Feeder, Groups, Neighbours, Operands, Output, Piece, Values, View, Workers};
 use exacta_core::format::Floating;
 use exacta_core::{FormatId, State};
 
-use crate::message::counted;
 use crate::notation::Notation;
 use crate::placement::{self, Goal, Placement, ShortGroups, TotalId};
 use crate::{Error, Need, Operation, Request, Result, refuse};
@@ -12,7 +11,8 @@ use crate::{Error, Need, Operation, Request, Result, refuse};
 type Visit<'a> = &'a mut dyn FnMut(usize, &[State]) -> Result<()>;
 
 impl Request {
-    /// Reduces some axes of one array, or for a dot product of two that broadcast as in NumPy.
+    /// Reduces some axes of one array, or for an operation on pairs, of two that broadcast as in
+    /// NumPy.
     ///
     /// The results are in the C order of the axes that remain. Each is rounded straight to `G`,
     /// which need not be the format of the terms.
@@ -20,6 +20,10 @@ impl Request {
     /// # Errors
     /// If the arrays do not suit the operation, the axes or each other, or if the place fails.
     pub fn along<G: Floating>(&self, arrays: &[View<'_>], axes: &[usize]) -> Result<Vec<G>> {
+        if self.operation.formula().is_none() {
+            let arrays: Vec<_> = arrays.iter().cloned().map(Values::from).collect();
+            return self.grouped(&arrays, &Groups::Axes(axes));
+        }
         let operands = self.operands(arrays, axes)?;
         let mut results = room_for(operands.results())?;
         self.write_results(&operands, Output::new(&mut results))?;
@@ -29,10 +33,7 @@ impl Request {
     #[doc(hidden)]
     pub fn operands<'a>(&self, arrays: &[View<'a>], axes: &[usize]) -> Result<Operands<'a>> {
         self.contract.permit(Need::Axes)?;
-        let (name, needed) = (self.operation.name(), self.operation.reduction().operands());
-        if arrays.len() != needed {
-            refuse!("{name} takes {}, not {}", counted(needed, "array"), arrays.len());
-        }
+        self.check_arrays(arrays.len())?;
         Ok(Operands::new(&arrays[0], arrays.get(1), axes)?)
     }
 
@@ -42,8 +43,8 @@ impl Request {
         out.require_len(operands.results())?;
         self.workers(operands).share_results(operands, out, |operands, mut out, workers| {
             let placement = self.open_for(operands, &workers)?;
-            if let Some(shortcut) =
-                placement.shortcut(self.operation.formula(), operands, workers.clone())
+            if let Some(formula) = self.operation.formula()
+                && let Some(shortcut) = placement.shortcut(formula, operands, workers.clone())
             {
                 let mut sweep = Sweep::new(self, placement, shortcut.redo_width(), workers)?;
                 let redo = &mut |results: Neighbours<'_>, out: &mut Output<'_>| {
@@ -99,8 +100,12 @@ impl Request {
     }
 
     pub(crate) fn workers(&self, operands: &Operands<'_>) -> Workers {
+        self.workers_for(operands.terms())
+    }
+
+    pub(crate) fn workers_for(&self, terms: usize) -> Workers {
         let most = if self.place.is_cpu() { self.threads } else { 1 };
-        Workers::new(most, operands.terms(), self.interrupts.clone())
+        Workers::new(most, terms, self.interrupts.clone())
     }
 
     fn open_for(&self, operands: &Operands<'_>, workers: &Workers) -> Result<Box<dyn Placement>> {

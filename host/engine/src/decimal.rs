@@ -2,6 +2,8 @@
 
 use num_bigint::BigInt;
 
+use crate::totals::LongNumber;
+
 pub const MAX_DIGITS: usize = 1_000;
 pub const MAX_EXPONENT: i32 = 10_000;
 
@@ -17,6 +19,19 @@ pub const SHORT_DIGITS: usize = 18;
 pub enum Decimal<'a> {
     Short { coefficient: i64, exponent: i32 },
     Long { coefficient: &'a BigInt, exponent: i32 },
+}
+
+impl Decimal<'_> {
+    pub(crate) fn exact(self) -> LongNumber {
+        match self {
+            Self::Short { coefficient, exponent } => {
+                LongNumber { coefficient: coefficient.into(), exponent }
+            }
+            Self::Long { coefficient, exponent } => {
+                LongNumber { coefficient: coefficient.clone(), exponent }
+            }
+        }
+    }
 }
 
 /// A term's words. `first` is a short coefficient, or the place of a long one.

@@ -35,6 +35,8 @@ pub mod decimal;
 #[doc(hidden)]
 pub mod destination;
 mod error;
+mod finish;
+mod groups;
 #[doc(hidden)]
 pub mod message;
 #[doc(hidden)]
@@ -42,6 +44,7 @@ pub mod names;
 #[doc(hidden)]
 pub mod notation;
 mod operation;
+mod pairwise;
 mod place;
 mod placement;
 mod products;
@@ -51,6 +54,7 @@ mod request;
 mod resident;
 #[cfg(feature = "offload")]
 mod route;
+mod running;
 #[cfg(feature = "saved")]
 #[doc(hidden)]
 pub mod saved;
@@ -67,7 +71,13 @@ pub use contract::Need;
 #[doc(hidden)]
 pub use error::Result;
 pub use error::{Error, ErrorKind};
-pub use exacta_array::{Indices, Overlap, Product, ShapeError, Sparse, View, parallel};
+pub use exacta_array::{
+    Groups, Indices, Integer, Overlap, Product, ShapeError, Sparse, Values, View, parallel,
+};
+#[doc(hidden)]
+pub use finish::{OUT_OF_RANGE, Sink};
+#[doc(hidden)]
+pub use groups::PartStates;
 pub use operation::Operation;
 #[doc(hidden)]
 pub use operation::{ROUNDINGS, Reduction};
@@ -84,6 +94,8 @@ pub use resident::ResidentMatrix;
 #[cfg(feature = "offload")]
 #[doc(hidden)]
 pub use route::{BACKENDS, CAPTURE, Endpoint, Route, captured, chosen_backend};
+#[doc(hidden)]
+pub use running::{Reach, RunningColumn, RunningStream};
 #[doc(inline)]
 pub use stream::Stream;
 #[doc(inline)]

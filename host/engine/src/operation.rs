@@ -27,6 +27,16 @@ pub enum Operation {
     },
     /// `√Σx²`.
     Norm,
+    /// `Σw·x / Σw`, of two operands, the second of which is the weights; NaN if those sum to zero.
+    WeightedMean,
+    /// `Σ(x − mean x)(y − mean y) / (n − ddof)`, of two operands; NaN unless `n > ddof` and every
+    /// term is finite.
+    Covariance {
+        /// 1 for a sample, 0 for a whole population.
+        ddof: u64,
+    },
+    /// Pearson's correlation of two operands; NaN if one is constant or a term is not finite.
+    Correlation,
 }
 
 /// The name of each rounding, in every front end.
@@ -43,10 +53,12 @@ impl Operation {
         match self {
             Self::Sum => "sum",
             Self::Dot => "dot",
-            Self::Mean => "mean",
+            Self::Mean | Self::WeightedMean => "mean",
             Self::Variance { .. } => "variance",
             Self::StdDev { .. } => "stddev",
             Self::Norm => "norm",
+            Self::Covariance { .. } => "covariance",
+            Self::Correlation => "correlation",
         }
     }
 
@@ -57,47 +69,46 @@ impl Operation {
             Self::Sum | Self::Mean => Reduction::Sum,
             Self::Dot => Reduction::Dot,
             Self::Variance { .. } | Self::StdDev { .. } | Self::Norm => Reduction::Stats,
+            Self::WeightedMean => Reduction::Weighted,
+            Self::Covariance { .. } | Self::Correlation => Reduction::Pairs,
         }
     }
 
     /// The fewest states that give it. The products of a lone operand are its squares.
     pub(crate) fn kinds(self) -> &'static [Kind] {
         match self {
-            Self::Sum | Self::Mean => &[Kind::Sum],
-            Self::Dot | Self::Norm => &[Kind::Dot],
-            Self::Variance { .. } | Self::StdDev { .. } => &[Kind::Sum, Kind::Dot],
+            Self::Norm => &[Kind::Dot],
+            other => other.reduction().kinds(),
         }
     }
 
     /// The kind of the one state that it is the plain total of, if it is.
     pub(crate) fn plain_kind(self) -> Option<Kind> {
-        match self {
-            Self::Sum => Some(Kind::Sum),
-            Self::Dot => Some(Kind::Dot),
-            Self::Mean | Self::Variance { .. } | Self::StdDev { .. } | Self::Norm => None,
-        }
+        matches!(self, Self::Sum | Self::Dot).then(|| self.kinds()[0])
     }
 
-    /// The core's name for it. A dot product is the sum of its products.
-    pub(crate) fn statistic(self) -> Statistic {
-        match self {
+    /// The core's name for it, if the core defines it. A dot product is the sum of its products.
+    #[inline(always)]
+    pub(crate) fn statistic(self) -> Option<Statistic> {
+        Some(match self {
             Self::Sum | Self::Dot => Statistic::Sum,
             Self::Mean => Statistic::Mean,
             Self::Variance { ddof } => Statistic::Variance { ddof },
             Self::StdDev { ddof } => Statistic::StdDev { ddof },
             Self::Norm => Statistic::Norm,
-        }
+            Self::WeightedMean | Self::Covariance { .. } | Self::Correlation => return None,
+        })
     }
 
-    pub(crate) fn formula(self) -> Formula {
-        if self == Self::Dot { Formula::Dot } else { Formula::Of(self.statistic()) }
+    pub(crate) fn formula(self) -> Option<Formula> {
+        if self == Self::Dot { Some(Formula::Dot) } else { self.statistic().map(Formula::Of) }
     }
 
     /// The result of a few neighbouring terms, to nearest in their own format, if it can be had
     /// without the cost of a request.
     #[doc(hidden)]
     pub fn of_few(self, format: Float, terms: PackedTerms<'_>) -> Option<f64> {
-        exacta_array::certified::lone(self.formula(), format, terms)
+        exacta_array::certified::lone(self.formula()?, format, terms)
     }
 
     /// The encoding of the result, from states that include its [`kinds`](Self::kinds), in order.
@@ -113,8 +124,10 @@ impl Operation {
             Self::Dot => products.round_to(to, rounding),
             Self::Mean => sum.mean(to, rounding),
             Self::Norm => products.norm(to, rounding),
-            Self::Variance { .. } | Self::StdDev { .. } => {
-                self.statistic().of(sum, products, to, rounding)
+            Self::Variance { ddof } => Statistic::Variance { ddof }.of(sum, products, to, rounding),
+            Self::StdDev { ddof } => Statistic::StdDev { ddof }.of(sum, products, to, rounding),
+            Self::WeightedMean | Self::Covariance { .. } | Self::Correlation => {
+                unreachable!("these are rounded from tallies")
             }
         };
         Ok(rounded?.value)
@@ -133,6 +146,9 @@ pub enum Reduction {
     Sum,
     Dot,
     Stats,
+    Weighted,
+    #[cfg_attr(feature = "saved", serde(rename = "corr"))]
+    Pairs,
 }
 
 #[doc(hidden)]
@@ -142,6 +158,8 @@ impl Reduction {
             Self::Sum => "sum",
             Self::Dot => "dot",
             Self::Stats => "stats",
+            Self::Weighted => "weighted",
+            Self::Pairs => "corr",
         }
     }
 
@@ -150,7 +168,19 @@ impl Reduction {
         match self {
             Self::Sum => &[Kind::Sum],
             Self::Dot => &[Kind::Dot],
-            Self::Stats => &[Kind::Sum, Kind::Dot],
+            Self::Stats | Self::Weighted => &[Kind::Sum, Kind::Dot],
+            Self::Pairs => &[Kind::Sum, Kind::Dot, Kind::Sum, Kind::Dot, Kind::Dot],
+        }
+    }
+
+    /// For each of those states, the operands that are its factors. A sum has one of them twice.
+    pub(crate) fn factors(self) -> &'static [[usize; 2]] {
+        match self {
+            Self::Sum => &[[0, 0]],
+            Self::Dot => &[[0, 1]],
+            Self::Stats => &[[0, 0], [0, 0]],
+            Self::Weighted => &[[1, 1], [0, 1]],
+            Self::Pairs => &[[0, 0], [0, 0], [1, 1], [1, 1], [0, 1]],
         }
     }
 
@@ -158,7 +188,7 @@ impl Reduction {
     pub(crate) fn operands(self) -> usize {
         match self {
             Self::Sum | Self::Stats => 1,
-            Self::Dot => 2,
+            Self::Dot | Self::Weighted | Self::Pairs => 2,
         }
     }
 
@@ -168,16 +198,20 @@ impl Reduction {
             Self::Sum => Operation::Sum,
             Self::Dot => Operation::Dot,
             Self::Stats => Operation::Variance { ddof: 0 },
+            Self::Weighted => Operation::WeightedMean,
+            Self::Pairs => Operation::Correlation,
         }
     }
 
     /// The results that are reported for one total.
     pub fn operations(self, ddof: u64) -> Vec<Operation> {
-        use Operation::{Dot, Mean, Norm, StdDev, Sum, Variance};
+        use Operation::{Correlation, Covariance, Dot, Mean, Norm, StdDev, Sum, Variance};
         match self {
             Self::Sum => vec![Sum],
             Self::Dot => vec![Dot],
             Self::Stats => vec![Sum, Mean, Variance { ddof }, StdDev { ddof }, Norm],
+            Self::Weighted => vec![Operation::WeightedMean],
+            Self::Pairs => vec![Covariance { ddof }, Correlation],
         }
     }
 
@@ -188,6 +222,8 @@ impl Reduction {
 
     /// The name of each total, given the columns of terms.
     pub fn total_names(self, columns: &[String]) -> Vec<String> {
-        columns.chunks(self.operands()).map(|operands| operands.join("*")).collect()
+        // The totals of weighted means share one column of weights, which is named apart.
+        let named = if self == Self::Weighted { 1 } else { self.operands() };
+        columns.chunks(self.operands()).map(|operands| operands[..named].join("*")).collect()
     }
 }

@@ -76,6 +76,14 @@ impl Records {
         Ok(())
     }
 
+    /// The first total of a record as the bytes of an integer in two's complement, from the lowest,
+    /// and the exponent of its unit. It is `None` if a term is not finite.
+    pub fn exact_total(&self, record: &[u8]) -> Result<Option<(Vec<u8>, i32)>> {
+        let state = &self.decode(record)?[0];
+        let digits = || (state.words().flat_map(u32::to_le_bytes).collect(), state.quantum());
+        Ok(state.flags().non_finite().is_none().then(digits))
+    }
+
     /// The states of one record.
     pub fn decode(&self, record: &[u8]) -> Result<Vec<State>> {
         let mut states = self.empty.clone();

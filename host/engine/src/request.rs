@@ -28,6 +28,8 @@ pub struct Request {
     pub(crate) place: Place,
     pub(crate) rounding: Rounding,
     pub(crate) threads: usize,
+    pub(crate) fewest: u64,
+    pub(crate) fill: f64,
     pub(crate) interrupts: Interrupts,
 }
 
@@ -35,7 +37,16 @@ impl Request {
     /// The exact result, rounded once to nearest, on the calling thread.
     pub fn new(operation: Operation) -> Self {
         let (contract, place, rounding, interrupts) = Default::default();
-        Self { operation, contract, place, rounding, threads: 1, interrupts }
+        Self {
+            operation,
+            contract,
+            place,
+            rounding,
+            threads: 1,
+            fewest: 0,
+            fill: f64::NAN,
+            interrupts,
+        }
     }
 
     /// Chooses where the terms are added. That changes no result.
@@ -50,18 +61,24 @@ impl Request {
         Self { contract, ..self }
     }
 
-    /// Chooses the direction in which [`along`](Self::along) and [`product`](Self::product) round.
+    /// Chooses the direction in which the results of arrays are rounded.
     #[must_use]
     pub fn rounding(self, rounding: Rounding) -> Self {
         Self { rounding, ..self }
     }
 
-    /// Lets [`along`](Self::along) and [`product`](Self::product) use up to this many threads on the
-    /// CPU, or with 0, every core. That changes no result. Small work stays on the calling thread,
-    /// and no thread outlives the call.
+    /// Lets work on arrays use up to this many threads on the CPU, or with 0, every core. That
+    /// changes no result. Small work stays on the calling thread, and no thread outlives the call.
     #[must_use]
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
+    }
+
+    /// Has a group, a window or a pair with fewer terms than this give `fill`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn filling(self, fewest: u64, fill: f64) -> Self {
+        Self { fewest, fill, ..self }
     }
 
     /// Ends a long reduction of arrays, or a wait for a device, when the function says so.

@@ -12,29 +12,67 @@
 use std::{ptr, slice};
 
 use bytemuck::cast_slice;
-use exacta_array::{Float, Indices, Output, View, extent};
+use exacta_array::values::integer_format;
+use exacta_array::{Float, Indices, Output, Values, View, extent};
+use exacta_core::FormatId;
 use exacta_core::format::Floating;
+use exacta_engine::Sink;
 use pyo3::buffer::{Element, PyBuffer, PyUntypedBuffer};
 use pyo3::prelude::*;
 
 use crate::error::invalid;
 use crate::job::format_of;
 
-/// An array of reals, aligned and in native byte order.
-pub struct Array {
-    pub format: Float,
+/// An array of reals, or of integers too, aligned and in native byte order.
+pub struct Array<T = Float> {
+    pub format: T,
     /// The length of each axis, and its stride in elements.
     axes: Vec<(usize, isize)>,
     buffer: PyUntypedBuffer,
 }
 
-impl<'py> FromPyObject<'_, 'py> for Array {
+/// What an array's elements may be.
+pub trait ElementFormat: Copy {
+    /// From the buffer protocol's code, and the bytes in an element.
+    fn of(code: &str, size: usize) -> PyResult<Self>;
+    fn size(self) -> usize;
+}
+
+impl ElementFormat for Float {
+    fn of(code: &str, _: usize) -> PyResult<Self> {
+        // The protocol has no code for bfloat16, so it comes as a record with one field.
+        format_of(if code.ends_with("H:bfloat16:}") { "E" } else { code })
+    }
+
+    fn size(self) -> usize {
+        self.size()
+    }
+}
+
+impl ElementFormat for FormatId {
+    fn of(code: &str, size: usize) -> PyResult<Self> {
+        match code {
+            "b" | "h" | "i" | "l" | "q" => Ok(integer_format(true, size)),
+            "B" | "H" | "I" | "L" | "Q" | "?" => Ok(integer_format(false, size)),
+            _ => <Float as ElementFormat>::of(code, size).map(Float::id),
+        }
+    }
+
+    fn size(self) -> usize {
+        self.size()
+    }
+}
+
+impl<'py, T: ElementFormat> FromPyObject<'_, 'py> for Array<T> {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         let buffer = PyUntypedBuffer::get(&object)?;
         let native = ['@', '=', if cfg!(target_endian = "little") { '<' } else { '>' }];
-        let format = format_of(buffer.format().to_string_lossy().trim_start_matches(native))?;
+        let format = T::of(
+            buffer.format().to_string_lossy().trim_start_matches(native),
+            buffer.item_size(),
+        )?;
         let size = format.size() as isize;
         let axes = buffer.shape().iter().copied().zip(buffer.strides().iter().copied());
         let aligned = buffer.buf_ptr().addr().is_multiple_of(format.size())
@@ -47,7 +85,7 @@ impl<'py> FromPyObject<'_, 'py> for Array {
     }
 }
 
-impl Array {
+impl<T: ElementFormat> Array<T> {
     /// The bytes that the elements span.
     fn memory(&self) -> *mut [u8] {
         let (extent, size) = (extent(&self.axes).expect("they are in memory"), self.format.size());
@@ -59,6 +97,43 @@ impl Array {
         ptr::slice_from_raw_parts_mut(start, extent.len() * size)
     }
 
+    /// The bytes in C order, to be written while the `others` are in use.
+    pub fn bytes_mut(&mut self, others: &[&Self]) -> PyResult<&mut [u8]> {
+        let own = self.memory();
+        let end = |memory: *mut [u8]| memory.addr() + memory.len();
+        let overlaps = |other: *mut [u8]| own.addr().max(other.addr()) < end(own).min(end(other));
+        if self.buffer.readonly() || !self.buffer.is_c_contiguous() {
+            return Err(invalid("the array for the result must be writable and C-contiguous"));
+        }
+        if others.iter().any(|other| overlaps(other.memory())) {
+            return Err(invalid("the array for the result overlaps another argument"));
+        }
+        // SAFETY: the buffer keeps these bytes in place, is writable, has no gaps and overlaps no
+        // other argument. That no other thread uses it is the duty of Python's caller.
+        Ok(unsafe { slice::from_raw_parts_mut(own.cast(), own.len()) })
+    }
+}
+
+impl Array<FormatId> {
+    pub fn values(&self) -> Values<'_> {
+        // SAFETY: as for a view of reals.
+        unsafe {
+            Values::from_raw_parts(self.format, self.buffer.buf_ptr().cast(), self.axes.clone())
+        }
+    }
+
+    /// As [`bytes_mut`](Self::bytes_mut), for the engine's results.
+    pub fn sink(&mut self, others: &[&Self]) -> PyResult<Sink<'_>> {
+        let (format, bytes) = (self.format, self.bytes_mut(others)?);
+        Ok(Sink::of_bytes(format, bytes))
+    }
+
+    pub fn len(&self) -> usize {
+        self.buffer.item_count()
+    }
+}
+
+impl Array {
     fn require(&self, format: Float) -> PyResult<()> {
         if self.format != format {
             let (expected, found) = (format.id(), self.format.id());
@@ -100,22 +175,6 @@ impl Array {
     pub fn output(&mut self, others: &[&Self]) -> PyResult<Output<'_>> {
         let (format, bytes) = (self.format, self.bytes_mut(others)?);
         Ok(Output::of_bytes(format, bytes))
-    }
-
-    /// The bytes in C order, to be written while the `others` are in use.
-    pub fn bytes_mut(&mut self, others: &[&Self]) -> PyResult<&mut [u8]> {
-        let own = self.memory();
-        let end = |memory: *mut [u8]| memory.addr() + memory.len();
-        let overlaps = |other: *mut [u8]| own.addr().max(other.addr()) < end(own).min(end(other));
-        if self.buffer.readonly() || !self.buffer.is_c_contiguous() {
-            return Err(invalid("the array for the result must be writable and C-contiguous"));
-        }
-        if others.iter().any(|other| overlaps(other.memory())) {
-            return Err(invalid("the array for the result overlaps another argument"));
-        }
-        // SAFETY: the buffer keeps these bytes in place, is writable, has no gaps and overlaps no
-        // other argument. That no other thread uses it is the duty of Python's caller.
-        Ok(unsafe { slice::from_raw_parts_mut(own.cast(), own.len()) })
     }
 }
 

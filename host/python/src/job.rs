@@ -9,8 +9,9 @@ use pyo3::prelude::*;
 
 use crate::error::{invalid, is_signalled};
 
-/// The formats that NumPy has, by the letters that it and `struct` use.
-pub const FORMATS: [(&str, Float); 3] = [("d", Float::F64), ("f", Float::F32), ("e", Float::F16)];
+/// The formats that NumPy and ml_dtypes have, by their letters.
+pub const FORMATS: [(&str, Float); 4] =
+    [("d", Float::F64), ("f", Float::F32), ("e", Float::F16), ("E", Float::BF16)];
 
 pub fn format_of(code: &str) -> PyResult<Float> {
     let known = FORMATS.iter().find(|(letter, _)| *letter == code).map(|&(_, format)| format);
@@ -25,6 +26,9 @@ pub fn operation_of(name: &str, ddof: u64) -> PyResult<Operation> {
         "var" => Operation::Variance { ddof },
         "std" => Operation::StdDev { ddof },
         "norm" => Operation::Norm,
+        "average" => Operation::WeightedMean,
+        "cov" => Operation::Covariance { ddof },
+        "corr" => Operation::Correlation,
         other => return Err(invalid(format!("unknown operation {other}"))),
     })
 }

@@ -11,6 +11,7 @@ mod propagator;
 mod reductions;
 mod resident;
 mod saved;
+mod values;
 
 #[pyo3::pymodule]
 mod _native {
@@ -23,10 +24,19 @@ mod _native {
     #[pymodule_export]
     use crate::propagator::{exp, exp_and_inverse, exp_on_gpu, multiply};
     #[pymodule_export]
-    use crate::reductions::{accumulate, count, finish, merge, record_len, reduce, reduce_few};
+    use crate::reductions::{
+        accumulate, count, exact_total, is_bfloat16, finish, merge, record_len, reduce, reduce_few,
+    };
     #[pymodule_export]
     use crate::saved::{load, save};
+    #[pymodule_export]
+    use crate::values::{
+        finish_states, group_records, group_states, grouped, merge_states, pairwise, running,
+        segment_keys,
+    };
 
+    #[pymodule_export]
+    const OUT_OF_RANGE: &str = exacta_engine::OUT_OF_RANGE;
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 }

@@ -1,6 +1,7 @@
 //! From arrays to results, in one step or by way of records.
 
 use exacta_array::{Operands, PackedTerms, View};
+use exacta_core::{FormatId, Kind, State};
 use exacta_engine::{ROUNDINGS, Request};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -56,6 +57,21 @@ pub fn record_len(job: Job) -> usize {
 #[pyfunction]
 pub fn count(job: Job, record: &[u8]) -> PyResult<u64> {
     Ok(job.records().decode(record).map_err(exception)?[0].count())
+}
+
+/// Whether the bytes start with a state of bfloat16 terms.
+#[pyfunction]
+pub fn is_bfloat16(record: &[u8]) -> bool {
+    [Kind::Sum, Kind::Dot].into_iter().any(|kind| {
+        let first = record.get(..State::new(FormatId::BF16, kind).encoded_len());
+        first.and_then(|it| State::decode(it).ok()).is_some_and(|it| it.format() == FormatId::BF16)
+    })
+}
+
+/// The bytes and the exponent of a record's first total, if its terms are finite.
+#[pyfunction]
+pub fn exact_total(job: Job, record: &[u8]) -> PyResult<Option<(Vec<u8>, i32)>> {
+    job.records().exact_total(record).map_err(exception)
 }
 
 /// The one result of a small array, or of two vectors. It is `None` wherever [`reduce`] is needed,

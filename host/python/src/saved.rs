@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use exacta_engine::{Labels, Totals, record};
+use exacta_engine::{Labels, Reduction, Totals, record};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
@@ -53,6 +53,9 @@ pub fn load(
             totals.terms()
         )));
     };
+    if matches!(totals.reduction(), Reduction::Weighted | Reduction::Pairs) {
+        return Err(invalid("no accumulator keeps weighted means or pairs; use `exacta merge`"));
+    }
     let records =
         detached(py, || totals.states()?.map(|states| record::to_bytes(&states?)).collect())?;
     let labels = totals.labels();

@@ -14,6 +14,7 @@ use exacta_core::exact::Kernel;
 use exacta_core::format::Floating;
 
 use self::matrix::MatrixProduct;
+pub(crate) use self::matrix::norm;
 use self::panels::Panels;
 use self::small::SmallBatch;
 use crate::{Float, Interrupted, Neighbours, Operands, Output, PackedTerms, Workers};

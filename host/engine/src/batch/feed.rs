@@ -1,5 +1,7 @@
 //! Which terms of a batch go to which state.
 
+use std::iter;
+
 use exacta_array::PackedTerms;
 use exacta_core::Kind;
 
@@ -22,8 +24,10 @@ impl Feed {
         let (kinds, operands) = (reduction.kinds(), reduction.operands());
         let of = columns / operands * kinds.len();
         let feed = |index| {
-            let x = index / kinds.len() * operands;
-            Self { kind: kinds[index % kinds.len()], x, y: x + operands - 1, index, of }
+            let (first, state): (usize, usize) =
+                (index / kinds.len() * operands, index % kinds.len());
+            let [x, y] = reduction.factors()[state].map(|operand| first + operand);
+            Self { kind: kinds[state], x, y, index, of }
         };
         (0..of).map(feed).collect()
     }
@@ -39,6 +43,12 @@ impl Feed {
         batch.groups.get(self.x).copied().unwrap_or_default()
     }
 
+    /// The slot of each term, and then of any number more.
+    pub fn slots(self, batch: &Batch<'_>) -> impl Iterator<Item = usize> {
+        let groups = self.groups(batch).iter().copied().chain(iter::repeat(batch.only_group));
+        groups.map(move |group| self.slot(group))
+    }
+
     pub fn terms<'a>(self, batch: &Batch<'a>) -> PackedTerms<'a> {
         PackedTerms { x: batch.columns[self.x], y: batch.columns[self.y] }
     }
@@ -46,7 +56,7 @@ impl Feed {
     /// Each run of terms of one group, with its slot.
     pub fn runs<'a>(self, batch: &Batch<'a>) -> impl Iterator<Item = (usize, PackedTerms<'a>)> {
         let (PackedTerms { mut x, mut y }, size) = (self.terms(batch), batch.terms.size());
-        let whole = (!batch.is_grouped()).then_some((0, x.len()));
+        let whole = (!batch.is_grouped()).then_some((batch.only_group, x.len()));
         let runs = self.groups(batch).chunk_by(u32::eq).map(move |run| (run[0], run.len() * size));
         whole.into_iter().chain(runs).map_while(move |(group, len)| {
             Some((self.slot(group), PackedTerms { x: x.split_off(..len)?, y: y.split_off(..len)? }))

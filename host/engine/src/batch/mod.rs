@@ -4,6 +4,7 @@ mod dense;
 mod feed;
 pub(crate) mod scatter;
 
+use exacta_core::FormatId;
 use exacta_core::format::Floating;
 use num_bigint::BigInt;
 
@@ -16,7 +17,7 @@ pub const MAX_GROUPS: usize = 10_000_000;
 
 /// The next terms of each column of a [`Stream`](crate::Stream).
 ///
-/// The two columns of a dot product are equally long. Other columns need not be.
+/// The two columns of a pair, as in a dot product, are equally long. Other columns need not be.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Batch<'a> {
@@ -28,12 +29,21 @@ pub struct Batch<'a> {
     /// For each column, the group of each term. It is empty if there are no groups.
     #[doc(hidden)]
     pub groups: Vec<&'a [u32]>,
+    /// Without groups, the one that has every term.
+    pub(crate) only_group: u32,
     /// Every group is below this number.
     #[doc(hidden)]
     pub group_count: usize,
     /// For each column of decimals, its long coefficients.
     #[doc(hidden)]
     pub long: Vec<&'a [BigInt]>,
+    /// In a batch of f64, some columns may hold integers of 64 bits. If so, this is the format of
+    /// each column.
+    #[doc(hidden)]
+    pub formats: Vec<FormatId>,
+    /// For a running total, the rows of each column that hold no term, in order.
+    #[doc(hidden)]
+    pub gaps: Vec<&'a [usize]>,
 }
 
 impl<'a> Batch<'a> {
@@ -45,7 +55,8 @@ impl<'a> Batch<'a> {
 
     #[doc(hidden)]
     pub fn packed(terms: Notation, columns: Vec<&'a [u8]>) -> Self {
-        Self { terms, columns, groups: Vec::new(), group_count: 1, long: Vec::new() }
+        let (groups, long, formats, gaps) = Default::default();
+        Self { terms, columns, groups, only_group: 0, group_count: 1, long, formats, gaps }
     }
 
     /// Gives each row a group. Groups are numbered from 0, and the rows need no sorting. A stream
@@ -65,7 +76,12 @@ impl<'a> Batch<'a> {
         self.columns[column].len() / self.terms.size()
     }
 
-    fn decimals(&self, column: usize) -> impl Iterator<Item = Decimal<'a>> + use<'a> {
+    /// The format of a column, unless it holds decimals.
+    pub(crate) fn format_of(&self, column: usize) -> Option<FormatId> {
+        self.formats.get(column).copied().or(self.terms.format())
+    }
+
+    pub(crate) fn decimals(&self, column: usize) -> impl Iterator<Item = Decimal<'a>> + use<'a> {
         decimal::unpack(self.columns[column], self.long[column])
     }
 }

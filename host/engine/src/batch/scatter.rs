@@ -1,14 +1,13 @@
 //! Adds each term of a batch straight to the tally of its group.
 
-use std::iter;
-
-use exacta_array::{Float, with_float};
-use exacta_core::{Format, Kind};
+use exacta_array::values::Widener;
+use exacta_array::{Float, with_float, with_terms};
+use exacta_core::{Format, FormatId, Kind};
 
 use super::dense::{self, MOST_ROWS, ROWS_A_GROUP};
 use super::{Batch, Feed};
-use crate::decimal::Decimal::{self, Long, Short};
-use crate::totals::{LongNumber, Tally};
+use crate::decimal::Decimal::Short;
+use crate::totals::{Tally, Term};
 
 pub fn floats(format: Float, batch: &Batch<'_>, feeds: &[Feed], tallies: &mut [Tally]) {
     fn typed<F: Format>(batch: &Batch<'_>, feed: Feed, tallies: &mut [Tally]) {
@@ -34,15 +33,14 @@ pub fn floats(format: Float, batch: &Batch<'_>, feeds: &[Feed], tallies: &mut [T
 /// With `in_words`, short terms and their products stay in machine words.
 pub fn decimals(batch: &Batch<'_>, feeds: &[Feed], tallies: &mut [Tally], in_words: bool) {
     for &feed in feeds {
-        let groups = feed.groups(batch).iter().copied().chain(iter::repeat(0));
         let pairs = batch.decimals(feed.x).zip(batch.decimals(feed.y));
-        for ((a, b), group) in pairs.zip(groups) {
-            let tally = &mut tallies[feed.slot(group)];
+        for ((a, b), slot) in pairs.zip(feed.slots(batch)) {
+            let tally = &mut tallies[slot];
             match (feed.kind == Kind::Sum, a, b) {
                 (true, Short { coefficient, exponent }, _) if in_words => {
                     tally.add_decimal(coefficient.into(), exponent);
                 }
-                (true, ..) => tally.add_long_decimal(exact(a)),
+                (true, ..) => tally.add_long_decimal(a.exact()),
                 (
                     false,
                     Short { coefficient: m, exponent: e },
@@ -50,15 +48,24 @@ pub fn decimals(batch: &Batch<'_>, feeds: &[Feed], tallies: &mut [Tally], in_wor
                 ) if in_words => {
                     tally.add_decimal(i128::from(m) * i128::from(n), e + f);
                 }
-                (false, ..) => tally.add_long_decimal(exact(a).times(&exact(b))),
+                (false, ..) => tally.add_long_decimal(a.exact().times(&b.exact())),
             }
         }
     }
 }
 
-fn exact(term: Decimal<'_>) -> LongNumber {
-    match term {
-        Short { coefficient, exponent } => LongNumber { coefficient: coefficient.into(), exponent },
-        Long { coefficient, exponent } => LongNumber { coefficient: coefficient.clone(), exponent },
+/// For a batch in which some columns hold integers.
+pub fn mixed(batch: &Batch<'_>, feeds: &[Feed], tallies: &mut [Tally]) {
+    let [left, right] = &mut <[Widener; 2]>::default();
+    for &feed in feeds {
+        let x = left.widen(batch.formats[feed.x], batch.columns[feed.x]);
+        let y = right.widen(batch.formats[feed.y], batch.columns[feed.y]);
+        let slots = feed.slots(batch);
+        with_terms!(x, x => match feed.kind {
+            Kind::Sum => x.iter().zip(slots).for_each(|(a, slot)| tallies[slot].add_value(a.value())),
+            _ => with_terms!(y, y => for ((a, b), slot) in x.iter().zip(y).zip(slots) {
+                tallies[slot].add_product_of(a.value(), b.value(), FormatId::F64);
+            }),
+        });
     }
 }

@@ -61,6 +61,7 @@ impl Placement for Cpu {
     fn scatter(&mut self, batch: &Batch<'_>, feeds: &[Feed], tallies: &mut [Tally]) -> bool {
         match self.format {
             None => scatter::decimals(batch, feeds, tallies, self.takes_shortcuts),
+            Some(_) if !batch.formats.is_empty() => scatter::mixed(batch, feeds, tallies),
             // Unsorted groups have no runs that would pay for a vector kernel.
             Some(format) if self.takes_shortcuts && batch.is_grouped() => {
                 scatter::floats(format, batch, feeds, tallies);

@@ -25,6 +25,8 @@ pub struct Heading {
     pub format: Notation,
     pub by: Vec<String>,
     pub columns: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub weights: Option<String>,
     pub parts: Vec<String>,
 }
 
@@ -76,7 +78,10 @@ pub fn write(
     }
     let Totals { reduction: op, terms: format, ref labels, ref parts, .. } = *totals;
     let (by, columns) = (labels.by().to_vec(), labels.columns().to_vec());
-    line(out, &Heading { op, format, by, columns, parts: parts.clone() })?;
+    line(
+        out,
+        &Heading { op, format, by, columns, weights: labels.weights.clone(), parts: parts.clone() },
+    )?;
     for group in 0..labels.groups() {
         let tallies = tallies.take(labels.columns().len()).flatten();
         let states = tallies.map(|tally| SavedTally::new(Base::of(format), tally)).collect();
@@ -92,14 +97,15 @@ pub fn read(body: &mut dyn BufRead) -> Result<(Heading, impl Iterator<Item = Res
     if heading.parts.is_empty() || heading.columns.is_empty() {
         return Err(disagreement());
     }
-    let (kinds, terms, cells) = (heading.op.kinds().len(), heading.format, heading.by.len());
+    let (op, terms, cells) = (heading.op, heading.format, heading.by.len());
+    let kinds = op.kinds().len();
     let slots = heading.columns.len() * kinds;
     let groups = lines.map(move |line| {
         let Line { key, states } = parse(&line?)?;
         let tallies: Option<Vec<_>> = states.into_iter().map(|it| it.into_tally(terms)).collect();
         let sound = |tallies: &Vec<Tally>| {
             (key.len(), tallies.len()) == (cells, slots)
-                && tallies.chunks(kinds).all(|total| are_related(Base::of(terms), total))
+                && tallies.chunks(kinds).all(|total| are_related(Base::of(terms), op, total))
         };
         Ok(Group { tallies: tallies.filter(sound).ok_or_else(disagreement)?, key })
     });

@@ -62,7 +62,7 @@ impl Merger {
     }
 
     fn join(&mut self, body: &mut dyn BufRead) -> Result<()> {
-        let (heading, groups) = body::read(body)?;
+        let (mut heading, groups) = body::read(body)?;
         let mut groups = groups.peekable();
         let has_rows = match (&heading.by[..], groups.peek()) {
             ([], None) => return Err(disagreement()),
@@ -74,12 +74,15 @@ impl Merger {
             return Ok(());
         }
         if !mem::replace(&mut self.has_rows, has_rows) {
-            let labels = Labels::new(heading.by.clone(), heading.columns.clone());
+            let labels = Labels::new(heading.by.clone(), heading.columns.clone())
+                .weighted_by(heading.weights.clone());
             let (reduction, terms) = (heading.op, heading.format);
             self.totals = Some(Joined { reduction, terms, labels, tallies: Vec::new() });
             self.groups.clear();
         }
         let totals = self.totals.as_mut().expect("the first file set them");
+        positions("is weighted by", totals.labels.weights.as_slice(), heading.weights.as_slice())?;
+        let turned = turn_pairs(&mut heading, totals.labels.columns());
         let cells = positions("is grouped by", totals.labels.by(), &heading.by)?;
         let columns = positions("has the columns", totals.labels.columns(), &heading.columns)?;
         if has_rows && !is_unnamed(&heading.columns) {
@@ -88,7 +91,10 @@ impl Merger {
             positions("has the columns", named, &heading.columns)?;
         }
         let (kinds, base) = (heading.op.kinds().len(), Base::of(heading.format));
-        let slots: Vec<_> = columns.iter().flat_map(|at| at * kinds..(at + 1) * kinds).collect();
+        let slot =
+            |at: usize, state: usize| at * kinds + if turned[at] { TURNED[state] } else { state };
+        let slots = columns.iter().flat_map(|&at| (0..kinds).map(move |state| slot(at, state)));
+        let slots: Vec<_> = slots.collect();
 
         for group in groups {
             let Group { mut key, mut tallies } = group?;
@@ -133,6 +139,26 @@ impl Merger {
         }
         Ok(())
     }
+}
+
+/// Where the states of a pair are, if its two columns have changed places.
+const TURNED: [usize; 5] = [2, 3, 0, 1, 4];
+
+/// Files whose columns are in another order name a pair `Y*X` that the first names `X*Y`. This gives
+/// each such pair the first file's name, and says which those are.
+fn turn_pairs(heading: &mut Heading, ours: &[String]) -> Vec<bool> {
+    let ours: HashSet<_> = ours.iter().collect();
+    let turn = |name: &mut String| {
+        let turned = name.split_once('*').map(|(x, y)| format!("{y}*{x}"));
+        let is_new = heading.op == Reduction::Pairs
+            && !ours.contains(name)
+            && name.matches('*').count() == 1;
+        turned
+            .filter(|turned| is_new && ours.contains(turned))
+            .map(|turned| *name = turned)
+            .is_some()
+    };
+    heading.columns.iter_mut().map(turn).collect()
 }
 
 /// Whether these are the numbers that stand for a lone column, or a lone pair, with no header.

@@ -11,10 +11,10 @@ use std::collections::HashMap;
 use exacta_array::PackedTerms;
 use exacta_core::Kind;
 
-use crate::Result;
 use crate::batch::{Batch, Feed};
 use crate::placement::{Goal, Placement, ShortGroups, TotalId};
 use crate::totals::{Base, FinalTotal, Tally};
+use crate::{Result, refuse};
 
 /// This many of the widest totals take about 70 MB.
 const MOST_ACTIVE: usize = 1 << 16;
@@ -35,6 +35,11 @@ impl ExactSlots {
         Self { placement, tallies, totals, active, spare }
     }
 
+    /// Takes room that the caller has found for the tallies. There must be no terms yet.
+    pub fn start_from(&mut self, tallies: Vec<Tally>) {
+        self.tallies = tallies;
+    }
+
     /// Terms go to `short` for as long as it has room for their slot.
     pub fn add(
         &mut self,
@@ -46,6 +51,9 @@ impl ExactSlots {
         self.tallies.resize(slots, Tally::default());
         if self.placement.scatter(batch, feeds, &mut self.tallies) {
             return Ok(());
+        }
+        if !batch.formats.is_empty() {
+            refuse!("only the CPU adds integers that f64 does not hold");
         }
         self.totals.resize(slots, None);
         if let Some(short) = &mut short {

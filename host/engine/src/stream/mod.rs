@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use exacta_core::{FormatId, Rounding};
 
-use self::exact::ExactSlots;
+pub(crate) use self::exact::ExactSlots;
 use self::rounded::RoundedSlots;
 use crate::batch::{Batch, Feed, MAX_GROUPS};
 use crate::message::{counted, list};
@@ -203,7 +203,7 @@ impl Stream {
                 )));
             }
         } else if !self.place.is_cpu()
-            && self.reduction == Reduction::Stats
+            && self.reduction.kinds().len() > 1
             && !totals.is_consistent()
         {
             let fault = "the device's sums and sums of squares disagree; run `exacta device check`";

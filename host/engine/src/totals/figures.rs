@@ -1,9 +1,9 @@
 //! The one rounding, from totals to results.
 
-use exacta_core::exact::definitions::Sample;
 use exacta_core::format::{Floating, Value};
 use exacta_core::{FormatId, Rounded, Rounding};
 
+use super::definitions::for_each_value;
 use super::{Base, Contents, Tally, Totals};
 use crate::notation::Notation;
 use crate::{Need, Operation, Result, refuse};
@@ -44,7 +44,7 @@ impl Totals {
     /// An operation's result for each total, rounded once to `G`.
     ///
     /// Totals that were kept for a sum also give its mean. Those that were kept for a variance, a
-    /// standard deviation or a norm give all five.
+    /// standard deviation or a norm give all five, and those of a covariance or a correlation both.
     ///
     /// # Errors
     /// If the totals were not kept for the operation, or if `G` or the contract lacks the rounding.
@@ -120,30 +120,18 @@ impl Results<'_> {
     }
 
     fn exact(&self, tallies: &[Tally]) -> Vec<Figure> {
-        const CHECKED: &str = "totals are checked as they come from a file or a device";
-        let base = Base::of(self.totals.terms);
-        let (sum, squares) = (tallies[0].total(base), tallies.get(1).map(|it| it.total(base)));
-        let sample = squares.as_ref().map(|squares| Sample::new(&sum, squares).expect(CHECKED));
-        let figure = |&operation: &Operation| {
-            let is_total = matches!(operation, Operation::Sum | Operation::Dot);
-            if is_total && self.to == Notation::Decimal && sum.flags.non_finite().is_none() {
+        let (base, mut figures) = (Base::of(self.totals.terms), Vec::new());
+        for_each_value(base, tallies, &self.operations, self.rounding, |operation, value| {
+            let is_total =
+                operation.plain_kind().is_some() && matches!(value, Value::Finite { .. });
+            figures.push(if is_total && self.to == Notation::Decimal {
                 let digits = tallies[0].finite(base).decimal(base);
-                return Figure { number: Number::Decimal(digits), exact: Some(true) };
-            }
-            let value = match (operation, &sample) {
-                (Operation::Sum | Operation::Dot, _) => sum.sum(self.rounding),
-                (Operation::Mean, _) => sum.mean(self.rounding),
-                (
-                    Operation::Variance { .. } | Operation::StdDev { .. } | Operation::Norm,
-                    sample,
-                ) => {
-                    let sample = sample.as_ref().expect("the totals serve the operation");
-                    sample.value(operation.statistic(), self.rounding).expect(CHECKED)
-                }
-            };
-            self.round(value)
-        };
-        self.operations.iter().map(figure).collect()
+                Figure { number: Number::Decimal(digits), exact: Some(true) }
+            } else {
+                self.round(value)
+            });
+        });
+        figures
     }
 
     fn format(&self) -> FormatId {

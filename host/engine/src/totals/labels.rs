@@ -5,6 +5,8 @@
 pub struct Labels {
     by: Vec<String>,
     columns: Vec<String>,
+    /// The column that a weighted mean took its weights from, if it has a name.
+    pub(crate) weights: Option<String>,
     groups: usize,
     /// Every cell of every key, end to end: a million short strings would take far more room.
     cells: String,
@@ -22,12 +24,18 @@ impl Labels {
         let by: Vec<_> = by.into_iter().map(Into::into).collect();
         let (columns, groups) =
             (columns.into_iter().map(Into::into).collect(), usize::from(by.is_empty()));
-        Self { by, columns, groups, cells: String::new(), ends: Vec::new() }
+        Self { by, columns, weights: None, groups, cells: String::new(), ends: Vec::new() }
     }
 
     /// The labels of totals that have no groups.
     pub fn ungrouped(columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self::new([""; 0], columns)
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn weighted_by(self, weights: Option<String>) -> Self {
+        Self { weights, ..self }
     }
 
     /// Adds the next group.

@@ -5,6 +5,7 @@ use exacta_core::format::Value;
 use num_bigint::{BigInt, BigUint};
 use num_traits::{Euclid, Signed, ToPrimitive, Zero};
 
+use super::quotient::{Quotient, Wide};
 use crate::notation::Notation;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +84,7 @@ impl LongNumber {
     }
 
     /// The same binary number with an odd coefficient, or zero.
-    pub(super) fn odd(self) -> Self {
+    pub(crate) fn odd(self) -> Self {
         let Some(zeros) = self.coefficient.trailing_zeros() else { return Self::default() };
         Self { coefficient: self.coefficient >> zeros, exponent: self.exponent + zeros as i32 }
     }
@@ -101,7 +102,7 @@ impl LongNumber {
     }
 
     /// Every decimal digit of the number.
-    pub(super) fn decimal(self, base: Base) -> String {
+    pub(crate) fn decimal(self, base: Base) -> String {
         /// More zeros than this are easier to read as an exponent.
         const MOST_ZEROS: i32 = 20;
         let Self { coefficient, exponent } = self;
@@ -140,13 +141,30 @@ impl Magnitude {
         Self { base, size: LongNumber { coefficient: coefficient.into_parts().1.into(), exponent } }
     }
 
+    pub(super) fn product(&self, other: &Self) -> Self {
+        Self { size: self.size.times(&other.size), ..*self }
+    }
+
     /// The leading bits of this number over some divisors.
     fn over(&self, divisors: &[u64]) -> Quotient {
-        let Self { base, size: LongNumber { coefficient, exponent: own } } = self;
         let divisor: u128 = divisors.iter().map(|&divisor| u128::from(divisor)).product();
-        let (mut above, mut below) = (coefficient.magnitude().clone(), BigUint::from(divisor));
-        if *base == Base::Ten {
-            *(if *own < 0 { &mut below } else { &mut above }) *=
+        if let (Base::Two, Ok(divisor)) = (self.base, u64::try_from(divisor)) {
+            let size = self.size.coefficient.magnitude();
+            let (leading, dropped) = Wide::leading(size);
+            let mut quotient = leading.over(self.size.exponent + dropped, divisor);
+            quotient.inexact |= size.trailing_zeros().is_some_and(|zeros| zeros < dropped as u64);
+            return quotient;
+        }
+        self.ratio(&Self { size: BigInt::from(divisor).into(), ..*self })
+    }
+
+    /// The leading bits of this number over another, which is not zero.
+    pub(super) fn ratio(&self, divisor: &Self) -> Quotient {
+        let own = self.size.exponent - divisor.size.exponent;
+        let [mut above, mut below] =
+            [self, divisor].map(|it| it.size.coefficient.magnitude().clone());
+        if self.base == Base::Ten {
+            *(if own < 0 { &mut below } else { &mut above }) *=
                 BigUint::from(5u8).pow(own.unsigned_abs());
         }
         // This leaves the floor 126 to 128 bits, and an exponent that a square root can halve.
@@ -168,7 +186,7 @@ impl definitions::ExactNumber for Magnitude {
     }
 
     fn squared(&self) -> Self {
-        Self { size: self.size.times(&self.size), ..*self }
+        self.product(self)
     }
 
     fn checked_sub(self, other: &Self) -> Option<Self> {
@@ -187,33 +205,12 @@ impl definitions::ExactMagnitude for Magnitude {
     }
 
     fn root_of_quotient(&self, divisors: &[u64]) -> Value {
-        self.over(divisors).sqrt().value(false)
+        self.over(divisors).root(false)
     }
 }
 
 impl From<BigInt> for LongNumber {
     fn from(coefficient: BigInt) -> Self {
         Self { coefficient, exponent: 0 }
-    }
-}
-
-/// `floor · 2^exponent`, and a little more if `inexact`. It and its square root have more bits than
-/// a floating format needs to round them as it would the whole.
-struct Quotient {
-    floor: u128,
-    exponent: i32,
-    inexact: bool,
-}
-
-impl Quotient {
-    fn value(self, negative: bool) -> Value {
-        let Self { floor, exponent, inexact } = self;
-        Value::Finite { negative, significand: floor | u128::from(inexact), exponent }
-    }
-
-    fn sqrt(self) -> Self {
-        let floor = self.floor.isqrt();
-        let inexact = self.inexact || floor * floor != self.floor;
-        Self { floor, exponent: self.exponent / 2, inexact }
     }
 }

@@ -1,19 +1,25 @@
 //! What a stream leaves: a total for each column of each group, not yet rounded.
 
+mod definitions;
 mod figures;
+mod fixed;
 mod labels;
 mod long_number;
+mod quotient;
 mod state;
 mod tally;
+mod term;
 
-use exacta_core::exact::definitions::Sample;
 use exacta_core::{FormatId, Rounded, Rounding, State};
 
+pub(crate) use self::definitions::{are_related, value_of};
 pub use self::figures::{Figure, Figures, Number, Results};
+pub(crate) use self::fixed::FixedTotal;
 pub use self::labels::Labels;
 pub use self::long_number::LongNumber;
 pub(crate) use self::long_number::{Base, Magnitude};
 pub(crate) use self::tally::Tally;
+pub(crate) use self::term::Term;
 use crate::notation::Notation;
 use crate::{Contract, Need, Reduction, Result, refuse};
 
@@ -104,8 +110,9 @@ impl Totals {
 
     /// Whether some terms can give them. Those from a file or a device may be wrong.
     pub(crate) fn is_consistent(&self) -> bool {
-        self.tallies()
-            .is_ok_and(|mut totals| totals.all(|it| are_related(Base::of(self.terms), it)))
+        self.tallies().is_ok_and(|mut totals| {
+            totals.all(|it| are_related(Base::of(self.terms), self.reduction, it))
+        })
     }
 
     /// The totals whose states are not those of another reduction of the same input.
@@ -164,12 +171,6 @@ impl Totals {
             Contents::Rounded(contract, _) => contract,
         }
     }
-}
-
-/// Whether some terms can give the tallies of one total.
-pub(crate) fn are_related(base: Base, tallies: &[Tally]) -> bool {
-    let [sum, squares] = tallies else { return true };
-    Sample::new(&sum.total(base), &squares.total(base)).is_ok()
 }
 
 #[cfg(test)]

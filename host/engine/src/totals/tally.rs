@@ -5,15 +5,13 @@
 
 use exacta_core::exact::definitions::ExactTotal;
 use exacta_core::exact::{CAPACITY, Flags};
-use exacta_core::format::Value;
-use exacta_core::{Error, Format};
-use num_bigint::BigInt;
+use exacta_core::format::{Floating, Value};
+use exacta_core::{Error, Format, FormatId};
+use num_bigint::{BigInt, Sign};
 use num_traits::{Euclid, ToPrimitive, Zero};
 
+use super::quotient::Wide;
 use super::{Base, LongNumber, Magnitude};
-use crate::notation::to_f64;
-
-const NOT_ZERO: Flags = Flags::of(Value::Finite { negative: false, significand: 1, exponent: 0 });
 
 /// A count, flags, and the finite terms in bins. Its owner knows the [`Base`].
 ///
@@ -29,10 +27,19 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// The flags of a finite term that is not zero.
+    pub const NOT_ZERO: Flags =
+        Flags::of(Value::Finite { negative: false, significand: 1, exponent: 0 });
+
     pub fn new(base: Base, count: u64, flags: Flags, finite: LongNumber) -> Self {
         let mut tally = Self { count, flags, ..Self::default() };
         tally.deposit_long(base, finite);
         tally
+    }
+
+    /// The same sum, for other terms.
+    pub fn with(self, count: u64, flags: Flags) -> Self {
+        Self { count, flags, ..self }
     }
 
     pub fn count(&self) -> u64 {
@@ -45,10 +52,16 @@ impl Tally {
 
     #[inline(always)]
     pub fn add<F: Format>(&mut self, term: F) {
-        match term.to_value() {
+        self.add_value(term.to_value());
+    }
+
+    /// Its significand has at most 64 bits.
+    #[inline(always)]
+    pub fn add_value(&mut self, term: Value) {
+        match term {
             Value::Finite { negative, significand: 0, .. } => self.count_zero(negative),
             Value::Finite { negative, significand, exponent } => {
-                self.count_term(NOT_ZERO);
+                self.count_term(Self::NOT_ZERO);
                 self.deposit_bits(negative, significand as u64, exponent);
             }
             not_finite => self.count_term(Flags::of(not_finite)),
@@ -57,20 +70,26 @@ impl Tally {
 
     #[inline(always)]
     pub fn add_product<F: Format>(&mut self, a: F, b: F) {
+        self.add_product_of(a.to_value(), b.to_value(), F::ID);
+    }
+
+    /// Each significand has at most as many bits as a value of the format takes.
+    #[inline(always)]
+    pub fn add_product_of(&mut self, a: Value, b: Value, format: FormatId) {
         let (
             Value::Finite { negative: s, significand: m, exponent: e },
             Value::Finite { negative: t, significand: n, exponent: f },
-        ) = (a.to_value(), b.to_value())
+        ) = (a, b)
         else {
             return self.add_infinite_product(a, b);
         };
         let product = u128::from(m as u64) * u128::from(n as u64);
         if product == 0 {
-            return self.count_zero(s != t && F::ID.is_ieee());
+            return self.count_zero(s != t && format.is_ieee());
         }
-        self.count_term(NOT_ZERO);
+        self.count_term(Self::NOT_ZERO);
         self.deposit_bits(s != t, product as u64, e + f);
-        if size_of::<F>() > 4 {
+        if format.size() > 4 {
             self.deposit_bits(s != t, (product >> 64) as u64, e + f + 64);
         }
     }
@@ -78,21 +97,34 @@ impl Tally {
     /// Adds `total · 2^exponent`, which is the sum of `count` finite terms, none of them zero.
     pub fn add_total(&mut self, count: u64, total: i128, exponent: i32) {
         self.count += count;
-        self.flags |= NOT_ZERO;
-        let magnitude = total.unsigned_abs();
-        for (bits, exponent) in
-            [(magnitude as u64, exponent), ((magnitude >> 64) as u64, exponent + 64)]
-        {
-            if bits != 0 {
-                self.deposit_bits(total < 0, bits, exponent);
+        self.flags |= Self::NOT_ZERO;
+        self.deposit_wide(total < 0, total.unsigned_abs().into(), exponent);
+    }
+
+    /// Adds `±size · 2^exponent` to the sum, and counts no term.
+    pub fn deposit_wide(&mut self, negative: bool, Wide { high, low }: Wide, exponent: i32) {
+        for (word, at) in [low, low >> 64, high, high >> 64].into_iter().zip(0..) {
+            if word as u64 != 0 {
+                self.deposit_bits(negative, word as u64, exponent + 64 * at);
             }
         }
     }
 
     /// An infinity or a NaN, which f64 gives as any format would.
     #[cold]
-    fn add_infinite_product<F: Format>(&mut self, a: F, b: F) {
-        self.add(to_f64(F::ID, a.to_raw()) * to_f64(F::ID, b.to_raw()));
+    fn add_infinite_product(&mut self, a: Value, b: Value) {
+        // A subnormal factor would count as zero in some modes of the processor.
+        let class = |factor| match factor {
+            Value::Finite { negative, significand: 1.., .. } => {
+                if negative {
+                    -1.0
+                } else {
+                    1.0
+                }
+            }
+            other => f64::nearest(other),
+        };
+        self.add(class(a) * class(b));
     }
 
     /// Adds `coefficient · 10^exponent`.
@@ -104,7 +136,7 @@ impl Tally {
         if coefficient == 0 {
             return self.count_zero(false);
         }
-        self.count_term(NOT_ZERO);
+        self.count_term(Self::NOT_ZERO);
         let (place, shift) = Base::Ten.place(exponent);
         let scale = i128::from(SCALES[shift as usize]);
         if coefficient.unsigned_abs() < 1 << 96 {
@@ -119,7 +151,7 @@ impl Tally {
         if term.is_zero() {
             return self.count_zero(false);
         }
-        self.count_term(NOT_ZERO);
+        self.count_term(Self::NOT_ZERO);
         self.deposit_long(Base::Ten, term);
     }
 
@@ -138,8 +170,28 @@ impl Tally {
     /// The sum of the finite terms.
     pub fn finite(&self, base: Base) -> LongNumber {
         let horner = |high: BigInt, &bin| high * base.radix() + bin;
-        let coefficient = self.bins.iter().rev().fold(BigInt::ZERO, horner);
+        let coefficient = match base {
+            Base::Two => self.binary_coefficient(),
+            Base::Ten => self.bins.iter().rev().fold(BigInt::ZERO, horner),
+        };
         LongNumber { coefficient, exponent: self.first * base.digits() }
+    }
+
+    /// Moves the carries in one pass, where Horner's rule would make a long integer for each bin.
+    fn binary_coefficient(&self) -> BigInt {
+        let (mut digits, mut carry) = (Vec::with_capacity(self.bins.len() + 4), 0i128);
+        for &bin in self.bins.iter().chain(&[0; 4]) {
+            let low = i128::from(bin as u32) + i128::from(carry as u32);
+            digits.push(low as u32);
+            carry = (bin >> 32) + (carry >> 32) + (low >> 32);
+        }
+        if carry < 0 {
+            let mut borrow = false;
+            digits
+                .iter_mut()
+                .for_each(|digit| (*digit, borrow) = 0u32.borrowing_sub(*digit, borrow));
+        }
+        BigInt::new(if carry < 0 { Sign::Minus } else { Sign::Plus }, digits)
     }
 
     /// The same total, for the core's definitions of statistics.

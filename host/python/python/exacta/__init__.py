@@ -9,10 +9,14 @@ The bits do not depend on the order of the terms, on their layout or chunks, or 
 
 from . import _native, propagator
 from ._accumulator import Accumulator
+from ._groups import aggregate, aggregate_segments, bincount
 from ._matrix import ResidentMatrix
+from ._nan import nanmean, nanstd, nansum, nanvar
 from ._native import DeviceError
+from ._pairs import average, corrcoef, cov
 from ._products import convolve, matmul, residual, vdot
 from ._reductions import dot, mean, norm, std, sum, var
+from ._running import cumsum, move_mean, move_std, move_sum, move_var, nancumsum
 from ._saved import Saved, load, save
 
 __version__: str = _native.VERSION
@@ -23,6 +27,22 @@ __all__ = [
     "ResidentMatrix",
     "Saved",
     "convolve",
+    "aggregate",
+    "aggregate_segments",
+    "bincount",
+    "nanmean",
+    "nanstd",
+    "nansum",
+    "nanvar",
+    "average",
+    "corrcoef",
+    "cov",
+    "cumsum",
+    "move_mean",
+    "move_std",
+    "move_sum",
+    "move_var",
+    "nancumsum",
     "dot",
     "load",
     "matmul",

@@ -3,16 +3,16 @@
 import os
 import threading
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _engine, _native
-from ._inputs import FLOAT64, Terms, classify, is_dask, result_type, thread_limit
-from ._job import DType, Job, Op, Rounding
+from . import _engine, _gaps, _native
+from ._inputs import FLOAT64, Terms, classify, degrees, is_dask, result_type, thread_limit
+from ._job import BFLOAT16, DType, Job, Op, Rounding, as_buffer, type_of
 from ._labelled import require_same_labels, unwrapped
-from ._reductions import degrees
 
 Kind: TypeAlias = Literal["sum", "dot", "moments"]
 
@@ -33,7 +33,7 @@ class Accumulator:
     Parameters
     ----------
     dtype
-        The type of the terms: float16, float32 or float64.
+        The type of the terms: float16, float32, float64, or ml_dtypes' bfloat16.
     kind
         "sum" keeps the sum of values, "dot" the sum of products, and "moments" the sum of values
         and of their squares, which `var`, `std` and `norm` need.
@@ -47,7 +47,7 @@ class Accumulator:
         terms = result_type(dtype, FLOAT64)
         self._kind = kind
         self._job = Job(_KEEPS[kind], terms, terms)
-        no_terms = [np.empty(0, terms)] * (2 if kind == "dot" else 1)
+        no_terms = [as_buffer(np.empty(0, terms))] * (2 if kind == "dot" else 1)
         self._record = _native.accumulate(self._job, (no_terms, (0,), "cpu", 1))
         self._locks: dict[int, threading.Lock] = {}
 
@@ -67,7 +67,10 @@ class Accumulator:
         return _native.count(self._job, self._record)
 
     def add(self, a: Terms, *, on: str | None = None, threads: int | None = None) -> Self:
-        """Adds a number, or every element of an array. Each must be exact in `dtype`."""
+        """Adds a number, or every element of an array. Each must be exact in `dtype`.
+
+        Float64 also takes any integers of up to 64 bits. Masked elements are left out.
+        """
         self._require("add", "sum", "moments")
         return self._add([a], on, threads)
 
@@ -113,6 +116,17 @@ class Accumulator:
         self._require("norm", "moments")
         return self._finish("norm", dtype, rounding)
 
+    def as_fraction(self) -> Fraction:
+        """The total of the values or products, with no rounding.
+
+        As for a float, a NaN is a ValueError and an infinity an OverflowError.
+        """
+        total = _native.exact_total(self._job, self._record)
+        if total is None:
+            return Fraction(float(self))
+        digits, exponent = total
+        return int.from_bytes(digits, "little", signed=True) * Fraction(2) ** exponent
+
     def to_bytes(self) -> bytes:
         """The state in the core's encoding; for "moments", the sum's and then the squares'."""
         return self._record
@@ -121,10 +135,11 @@ class Accumulator:
     def from_bytes(cls, state: bytes) -> Self:
         """Reads what `to_bytes`, the Rust library or the C interface wrote."""
         state = bytes(memoryview(state))
-        # Each type and kind has a length of its own. Decoding checks the rest.
-        for empty in (cls(code, kind) for code in "dfe" for kind in _KEEPS):
-            if len(empty._record) == len(state):
-                return empty._absorb(state)
+        # But for bfloat16, each type and kind has a length of its own. Decoding checks the rest.
+        for dtype in [type_of(BFLOAT16)] if _native.is_bfloat16(state) else "dfe":
+            for empty in (cls(dtype, kind) for kind in _KEEPS):
+                if len(empty._record) == len(state):
+                    return empty._absorb(state)
         raise ValueError("the bytes are not a whole state of float16, float32 or float64 terms")
 
     def __copy__(self) -> Self:
@@ -153,10 +168,13 @@ class Accumulator:
             raise TypeError(f"{method} needs Accumulator(kind={kinds[0]!r}), not {self.kind!r}")
 
     def _add(self, arguments: list[Terms], on: str | None, threads: int | None) -> Self:
-        operands = [classify(unwrapped(a)) for a in arguments]
+        operands = [classify(_gaps.unmasked(unwrapped(a))) for a in arguments]
         x, y = operands[0], operands[-1]
         if len(operands) == 2 and x.shape != y.shape:
             raise ValueError(f"the operands differ in shape: {x.shape} and {y.shape}")
+        if present := [~np.ma.getmaskarray(a) for a in arguments if np.ma.is_masked(a)]:
+            both = present[0] & present[-1]
+            return self._add([np.asarray(a)[both] for a in operands], on, threads)
         job = replace(
             self._job, axes=tuple(range(len(x.shape))), on=on, threads=thread_limit(threads)
         )
@@ -176,5 +194,5 @@ class Accumulator:
     def _finish(self, op: Op, dtype: DTypeLike | None, rounding: Rounding, ddof: int = 0) -> Any:
         job = Job(op, self.dtype, result_type(dtype, self.dtype), ddof=ddof)
         result = np.empty(1, job.result)
-        _native.finish(job, self._job, self._record, rounding, result)
+        _native.finish(job, self._job, self._record, rounding, as_buffer(result))
         return result[0]

@@ -50,10 +50,10 @@ def _operands(arrays: tuple[object, ...]) -> list[da.Array]:
     operands = [da.asarray(a) for a in arrays]
     if len(operands) == 1:
         return operands
-    return [_without_empty_chunks(a) for a in operands]
+    return [without_empty_chunks(a) for a in operands]
 
 
-def _without_empty_chunks(a: da.Array) -> da.Array:
+def without_empty_chunks(a: da.Array) -> da.Array:
     """Dask cannot align those with another array's, and may repeat a chunk in their place."""
     chunks = tuple(tuple(n for n in axis if n != 0) or (0,) for axis in a.chunks)
     return a if chunks == a.chunks else a.rechunk(chunks)

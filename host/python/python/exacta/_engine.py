@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _gpu, _native
-from ._inputs import Operand, as_terms, classify
+from ._gaps import read
+from ._inputs import FLOAT64, Operand, as_terms, classify, is_integer, term_type
 from ._job import Job, Records, parts
+from ._values import Call
 
 #: The arrays, the axes to reduce, the place, and the most threads, where 0 is every core.
 Work: TypeAlias = tuple[list[NDArray[Any]] | list[_gpu.Resident], tuple[int, ...], str, int]
@@ -24,8 +26,18 @@ def reduce(job: Job, *arrays: object) -> NDArray[Any]:
 def accumulate(job: Job, *arrays: object) -> Records:
     """The records of the results."""
     operands = [classify(a) for a in arrays]
-    records = _native.accumulate(job, _work(job, operands))
+    are_whole = any(isinstance(a, np.ndarray) and is_integer(a.dtype) for a in operands)
+    if are_whole and job.terms == FLOAT64 and job.on in (None, "cpu") and all(map(_is_plain, operands)):
+        call, arrays_read = Call(job.op, threads=job.threads), [read(a).native() for a in operands]
+        records = _native.group_records(call, (arrays_read, job.axes, None))
+    else:
+        records = _native.accumulate(job, _work(job, operands))
     return np.frombuffer(records, job.record).reshape(_shape(job, operands))
+
+
+def _is_plain(a: Operand) -> bool:
+    """Whether it holds real numbers, in the host's memory."""
+    return isinstance(a, np.ndarray) and term_type(a.dtype).kind != "c"
 
 
 def _shape(job: Job, operands: list[Operand]) -> tuple[int, ...]:

@@ -4,16 +4,17 @@ import operator
 import sys
 from collections.abc import Iterable, Iterator, Sequence, ValuesView
 from collections.abc import Set as AbstractSet
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _gpu
-from ._job import DType
+from ._job import BFLOAT16, DType
 from ._labelled import converted_columns, is_instance, loaded
 
 Terms: TypeAlias = ArrayLike | Iterable[Any]
+Axis: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | None
 
 FLOAT64 = np.dtype(np.float64)
 _FLOATS = frozenset({float, complex, np.float16, np.float32, np.float64})
@@ -21,7 +22,7 @@ _COLLECTIONS = (Sequence, Iterator, AbstractSet, ValuesView)
 
 
 class HugeIntegerError(ValueError, OverflowError):
-    """An integer beyond the range of float64. Programs catch it as either."""
+    """An integer beyond the range of its type. Programs catch it as either."""
 
 
 class Operand(Protocol):
@@ -54,8 +55,8 @@ def on_host(a: object) -> NDArray[Any]:
         return _from_items(list(a))  # type: ignore[call-overload]
     if np.ma.is_masked(a):
         raise ValueError(
-            "the array has masked elements; pass a.compressed() to leave them out, "
-            "or a.filled(0) to a sum along an axis"
+            "masked elements cannot be left out here; pass a.compressed() to drop them, "
+            "or a.filled(0) to count them as zeros"
         )
     if isinstance(a, int):
         return _from_items([a])[0, ...]
@@ -77,9 +78,20 @@ def _is_collection(a: object) -> bool:
 
 def _from_items(items: list[Any]) -> NDArray[Any]:
     """Left to itself, NumPy would round large integers and drop the masks of nested arrays."""
-    if set(map(type, items)) <= _FLOATS:
+    types = set(map(type, items))
+    if types <= _FLOATS:
         return np.array(items)
+    if not types <= {int, bool}:
+        items = [it if type(it) in _FLOATS or isinstance(it, int) else on_host(it) for it in items]
+    if types <= {int, bool} or all(map(_is_whole, items)):
+        whole = np.array(items)
+        if is_integer(whole.dtype):
+            return whole
     return np.array([_item(item) for item in items])
+
+
+def _is_whole(item: Any) -> bool:
+    return isinstance(item, int) or (isinstance(item, np.ndarray) and is_integer(item.dtype))
 
 
 def _item(item: Any) -> object:
@@ -93,14 +105,19 @@ def _item(item: Any) -> object:
         if value != item:
             raise _inexact(FLOAT64)
         return value
-    array = on_host(item)
-    return as_terms(array, term_type(array.dtype))
+    return as_terms(item, term_type(item.dtype))
+
+
+def is_integer(dtype: DType) -> bool:
+    return dtype.kind in "biu"
 
 
 def term_type(dtype: DType) -> DType:
     """The type in which elements are terms. Integers count as float64, as in `numpy.mean`."""
-    if dtype.kind in "biu":
+    if is_integer(dtype):
         return FLOAT64
+    if dtype.char == BFLOAT16:
+        return dtype
     if dtype.char not in "efdFD":
         raise TypeError(
             f"cannot reduce elements of type {dtype}; "
@@ -115,7 +132,7 @@ def result_type(dtype: DTypeLike | None, natural: DType) -> DType:
         return natural
     dtype = np.dtype(dtype)
     codes = "FD" if natural.kind == "c" else "efd"
-    if dtype.char not in codes or not dtype.isnative:
+    if dtype.char not in codes + BFLOAT16 * (natural.kind != "c") or not dtype.isnative:
         names = " or ".join(np.dtype(code).name for code in codes)
         raise TypeError(f"dtype must be {names}, not {dtype}")
     return dtype
@@ -149,6 +166,28 @@ def _inexact(dtype: DType) -> ValueError:
     return ValueError(
         f"some values are not exact in {dtype}; to round them first, use numpy.asarray(a, '{dtype}')"
     )
+
+
+def axes_of(axis: Axis, ndim: int) -> tuple[int, ...]:
+    if axis is None:
+        return tuple(range(ndim))
+    # NumPy checks the axes, and so raises its own errors.
+    kept = np.empty((0,) * ndim).sum(axis, keepdims=True)
+    return tuple(index for index, n in enumerate(kept.shape) if n == 1)
+
+
+def axis_of(axis: SupportsIndex, ndim: int) -> int:
+    index = operator.index(axis)
+    if not -ndim <= index < ndim:
+        # NumPy's own error is both a ValueError and an IndexError.
+        np.empty((0,) * ndim).swapaxes(index, index)
+    return index % ndim
+
+
+def degrees(ddof: int) -> int:
+    if not 0 <= operator.index(ddof) < 2**64:
+        raise ValueError(f"ddof must be from 0 to 2**64 - 1, not {ddof}")
+    return ddof
 
 
 def thread_limit(threads: int | None) -> int | None:

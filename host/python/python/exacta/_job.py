@@ -4,6 +4,7 @@ A record is the core's encoded states behind one result: the sum's, then the pro
 the operation needs it. A complex sum or mean has those of the real part, then the imaginary part's.
 """
 
+import importlib
 import math
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -19,10 +20,36 @@ DType: TypeAlias = np.dtype[Any]
 Records: TypeAlias = NDArray[np.void]
 
 
+#: NumPy has no bfloat16 of its own, and ml_dtypes' is known by this letter.
+BFLOAT16 = "E"
+
+
+def type_of(letter: str) -> DType:
+    if letter != BFLOAT16:
+        return np.dtype(letter)
+    try:
+        dtype: DType = np.dtype(importlib.import_module("ml_dtypes").bfloat16)
+    except ImportError:
+        raise ValueError("NumPy has no type for bf16 terms; install ml_dtypes") from None
+    return dtype
+
+
+def as_buffer(array: NDArray[Any]) -> NDArray[Any]:
+    """A view that the buffer protocol can describe."""
+    if array.dtype.char == BFLOAT16:
+        return array.view([("bfloat16", np.uint16)])
+    return array.view(np.int64) if array.dtype.kind in "mM" else array
+
+
 def parts(array: NDArray[Any]) -> NDArray[Any]:
     """A view as reals. It has one more axis, the last, for the one or two parts of an element."""
     array = array[..., np.newaxis]
-    return array.view(array.dtype.char.lower()) if array.dtype.kind == "c" else array
+    return array.view(array.dtype.char.lower()) if array.dtype.kind == "c" else as_buffer(array)
+
+
+def kept(shape: tuple[int, ...], axes: tuple[int, ...], length: int = 1) -> tuple[int, ...]:
+    """The shape of the results, in which each reduced axis stays at this length."""
+    return tuple([length if axis in axes else n for axis, n in enumerate(shape)])
 
 
 @dataclass(frozen=True)
@@ -41,7 +68,7 @@ class Job:
     @property
     def format(self) -> str:
         """The type code of the terms, or of their parts."""
-        return self.terms.char.lower()
+        return self.terms.char.lower() if self.terms.kind == "c" else self.terms.char
 
     @property
     def is_complex(self) -> bool:
@@ -53,8 +80,7 @@ class Job:
         return np.dtype((np.void, _native.record_len(self) * (1 + self.is_complex)))
 
     def kept(self, shape: tuple[int, ...]) -> tuple[int, ...]:
-        """The shape of the results, with each reduced axis kept at length 1."""
-        return tuple([1 if axis in self.axes else n for axis, n in enumerate(shape)])
+        return kept(shape, self.axes)
 
     def merge(self, records: Records) -> Records:
         """Merges records along the job's axes, which are kept."""

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -95,6 +95,12 @@ def require_same_labels(
         _require_same(left[-2:-1], rows[-1:])
         _require_same(right[shared + 1 :], addend[-1:])
     return None
+
+
+def require_labels_along(a: object, own: Iterable[int], b: object, others: Iterable[int]) -> None:
+    """Checks some axes of one operand against some of another."""
+    if (left := _axes(a)) and (right := _axes(b)):
+        _require_same([left[axis] for axis in own], [right[axis] for axis in others])
 
 
 def _require_same(left: list[_Axis], right: list[_Axis]) -> None:

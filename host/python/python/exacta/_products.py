@@ -9,10 +9,11 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _gpu, _native
+from . import _gaps, _gpu, _native, _values
 from ._inputs import Terms, as_terms, on_host, result_type, term_type, thread_limit
 from ._job import DType, parts
 from ._labelled import is_sparse, require_same_labels
+from ._values import Call
 
 Mode: TypeAlias = Literal["full", "same", "valid"]
 #: SciPy's name for the layout, the shape, the two arrays of indices, and the values.
@@ -137,6 +138,22 @@ def dense(a: object) -> NDArray[Any]:
     return a if type(a) is np.ndarray else on_host(a)
 
 
+def has_long_integers(a: NDArray[Any]) -> bool:
+    """Whether float64 may fail to hold an element."""
+    is_long = a.dtype.kind in "iu" and a.itemsize > 4 and a.size > 0
+    return is_long and max(-int(a.min()), int(a.max())) > 2**53
+
+
+def _whole_matmul(a: NDArray[Any], b: NDArray[Any], call: Call, result: DType) -> Any:
+    """``a @ b`` as sums of products of the elements as they are, which is slow."""
+    x, y = a[np.newaxis] if a.ndim == 1 else a, b[:, np.newaxis] if b.ndim == 1 else b
+    if min(a.ndim, b.ndim) == 0 or x.shape[-1] != y.shape[-2]:
+        raise ValueError(f"shapes {a.shape} and {b.shape} do not multiply")
+    arrays = [_gaps.read(x[..., np.newaxis]), _gaps.read(y[..., np.newaxis, :, :])]
+    entries = _values.reduce(call, [], arrays, -2, result)
+    return entries.squeeze((-2,) * (a.ndim == 1) + (-1,) * (b.ndim == 1))[()]
+
+
 def _sparse_parts(a: Any, terms: DType) -> SparseParts:
     if terms.kind == "c" or a.ndim != 2:
         raise TypeError("a sparse product takes real numbers, in a matrix of two axes")
@@ -174,6 +191,9 @@ def run_product(
     add = None if add is None else dense(add)
     terms = reduce(np.promote_types, (term_type(x.dtype) for x in (a, b, add) if x is not None))
     result, is_complex = result_type(dtype, terms), terms.kind == "c"
+    is_plain = form in ("matmul", "vdot") and add is None and not is_complex and not is_sparse(a)
+    if is_plain and on in (None, "cpu") and (has_long_integers(a) or has_long_integers(b)):
+        return _whole_matmul(a, b, Call("dot", threads=thread_limit(threads)), result)
     if on == "cuda":
         _gpu.require_unforked()
 

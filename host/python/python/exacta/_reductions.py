@@ -1,19 +1,31 @@
 """The reductions, with NumPy's conventions."""
 
-import operator
-from typing import Any, SupportsIndex, TypeAlias
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
-from . import _engine, _native, _products
+from . import _engine, _gaps, _native, _products, _values
+from ._gaps import Gapped
 from ._gpu import Resident
-from ._inputs import Operand, Terms, classify, is_dask, result_type, term_type, thread_limit
+from ._inputs import (
+    Axis,
+    Operand,
+    Terms,
+    axes_of,
+    classify,
+    degrees,
+    is_dask,
+    is_integer,
+    result_type,
+    term_type,
+    thread_limit,
+)
 from ._job import Job, Op
 from ._labelled import is_sparse, require_same_labels, unwrapped
-
-Axis: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | None
+from ._values import Call
 
 
 def sum(
@@ -22,6 +34,7 @@ def sum(
     dtype: DTypeLike | None = None,
     *,
     keepdims: bool = False,
+    where: ArrayLike = True,
     on: str | None = None,
     threads: int | None = None,
 ) -> Any:
@@ -37,6 +50,8 @@ def sum(
         The type of the result; by default, that of the terms. The terms are never rounded to it.
     keepdims
         Whether each reduced axis stays, at length 1.
+    where
+        Booleans that broadcast to the terms. Only those that it marks are taken.
     on
         "cpu", "cuda", "model", "rtl" or "eth:IFACE[@MAC][/LINK]", where LINK is auto, xdp or
         packet; by default, where the terms are.
@@ -46,9 +61,10 @@ def sum(
 
     Returns
     -------
-    A NumPy scalar or array; for a Dask array, a Dask array.
+    A NumPy scalar or array; for a Dask array, a Dask array. Masked elements are left out, and a
+    result that has no others is masked.
     """
-    return _reduce("sum", [a], axis, dtype, keepdims, on, threads)
+    return _reduce("sum", [a], axis, dtype, keepdims, where, on, threads)
 
 
 def mean(
@@ -57,11 +73,12 @@ def mean(
     dtype: DTypeLike | None = None,
     *,
     keepdims: bool = False,
+    where: ArrayLike = True,
     on: str | None = None,
     threads: int | None = None,
 ) -> Any:
     """The exact mean, rounded once; NaN for no terms. The arguments are those of `sum`."""
-    return _reduce("mean", [a], axis, dtype, keepdims, on, threads)
+    return _reduce("mean", [a], axis, dtype, keepdims, where, on, threads)
 
 
 def var(
@@ -71,6 +88,7 @@ def var(
     *,
     ddof: int = 0,
     keepdims: bool = False,
+    where: ArrayLike = True,
     on: str | None = None,
     threads: int | None = None,
 ) -> Any:
@@ -78,7 +96,7 @@ def var(
 
     It divides by ``n - ddof``, and is NaN unless that is positive and every term is finite.
     """
-    return _reduce("var", [a], axis, dtype, keepdims, on, threads, degrees(ddof))
+    return _reduce("var", [a], axis, dtype, keepdims, where, on, threads, degrees(ddof))
 
 
 def std(
@@ -88,11 +106,12 @@ def std(
     *,
     ddof: int = 0,
     keepdims: bool = False,
+    where: ArrayLike = True,
     on: str | None = None,
     threads: int | None = None,
 ) -> Any:
     """The square root of the exact variance, rounded once. The arguments are those of `var`."""
-    return _reduce("std", [a], axis, dtype, keepdims, on, threads, degrees(ddof))
+    return _reduce("std", [a], axis, dtype, keepdims, where, on, threads, degrees(ddof))
 
 
 def norm(
@@ -101,6 +120,7 @@ def norm(
     axis: Axis = None,
     dtype: DTypeLike | None = None,
     keepdims: bool = False,
+    where: ArrayLike = True,
     on: str | None = None,
     threads: int | None = None,
 ) -> Any:
@@ -108,7 +128,7 @@ def norm(
 
     The arguments are those of `sum`, but by name, since NumPy's second is the order of the norm.
     """
-    return _reduce("norm", [a], axis, dtype, keepdims, on, threads)
+    return _reduce("norm", [a], axis, dtype, keepdims, where, on, threads)
 
 
 def dot(
@@ -118,6 +138,7 @@ def dot(
     axis: Axis = None,
     dtype: DTypeLike | None = None,
     keepdims: bool = False,
+    where: ArrayLike = True,
     on: str | None = None,
     threads: int | None = None,
 ) -> Any:
@@ -128,10 +149,10 @@ def dot(
     Elements pair by position, so pandas and xarray labels must agree on the axes that pair.
     """
     if type(a) is not ndarray or type(b) is not ndarray:
-        if (is_sparse(a) or is_sparse(b)) and axis is None and not keepdims:
+        if (is_sparse(a) or is_sparse(b)) and axis is None and not keepdims and where is True:
             return _products.matmul(a, b, dtype=dtype, on=on, threads=threads)
         require_same_labels(a, b, matrix_product=axis is None)
-    return _reduce("dot", [a, b], axis, dtype, keepdims, on, threads)
+    return _reduce("dot", [a, b], axis, dtype, keepdims, where, on, threads)
 
 
 def _paired(x: Operand, y: Operand, axis: Axis) -> tuple[Operand, Operand, Axis]:
@@ -168,26 +189,13 @@ def _pad(a: Any, count: int, before: int) -> Operand:
     return padded
 
 
-def degrees(ddof: int) -> int:
-    if not 0 <= operator.index(ddof) < 2**64:
-        raise ValueError(f"ddof must be from 0 to 2**64 - 1, not {ddof}")
-    return ddof
-
-
-def _axes(axis: Axis, ndim: int) -> tuple[int, ...]:
-    if axis is None:
-        return tuple(range(ndim))
-    # NumPy checks the axes, and so raises its own errors.
-    kept = np.empty((0,) * ndim).sum(axis, keepdims=True)
-    return tuple(index for index, n in enumerate(kept.shape) if n == 1)
-
-
 def _reduce(
     op: Op,
     arguments: list[Terms],
     axis: Axis,
     dtype: DTypeLike | None,
     keepdims: bool,
+    where: ArrayLike,
     on: str | None,
     threads: int | None,
     ddof: int = 0,
@@ -196,10 +204,13 @@ def _reduce(
         threads = thread_limit(threads)
     x: Any = arguments[0]
     y: Any = arguments[1] if op == "dot" else None
-    if type(x) is not ndarray:
+    if type(x) is not ndarray or (op == "dot" and type(y) is not ndarray) or where is not True:
+        if where is not True or any(map(_gaps.is_masked, arguments)):
+            arrays = [_gaps.read(a) for a in arguments]
+            call = Call(op, ddof, on, threads)
+            return _of_values(call, arguments, arrays, axis, dtype, keepdims, where)
         x = classify(unwrapped(x))
-    if op == "dot" and type(y) is not ndarray:
-        y = classify(unwrapped(y))
+        y = classify(unwrapped(y)) if op == "dot" else None
 
     # On a few terms, the general way would take many times as long as the sum.
     if (
@@ -214,6 +225,9 @@ def _reduce(
         return x.dtype.type(result)
 
     operands = [x] if y is None else [x, y]
+    if _takes_whole_numbers(op, operands, on):
+        arrays = [_gaps.read(a) for a in operands]
+        return _of_values(Call(op, ddof, on, threads), arguments, arrays, axis, dtype, keepdims)
     if op == "dot":
         operands[0], operands[1], axis = _paired(operands[0], operands[1], axis)
     terms = natural = np.promote_types(term_type(operands[0].dtype), term_type(operands[-1].dtype))
@@ -221,7 +235,7 @@ def _reduce(
         natural = np.dtype(terms.char.lower())
     elif terms.kind == "c" and op not in ("sum", "mean", "dot"):
         raise TypeError(f"{op} takes real numbers; pass the real and imaginary parts apart")
-    axes = _axes(axis, len(operands[0].shape))
+    axes = axes_of(axis, len(operands[0].shape))
     job = Job(op, terms, result_type(dtype, natural), axes, ddof, on, threads)
 
     if op == "dot" and terms.kind == "c":
@@ -240,3 +254,40 @@ def _reduce(
     else:
         results = _engine.reduce(job, *operands)
     return (results if keepdims else results.squeeze(axes))[()]
+
+
+def _takes_whole_numbers(op: Op, operands: list[Any], on: str | None) -> bool:
+    """Whether an operand's integers or times are read as they are, and not as a copy in floats."""
+    if on not in (None, "cpu") or any(isinstance(a, Resident) for a in operands):
+        return False
+    if op != "dot":
+        return is_integer(operands[0].dtype) or (op == "mean" and operands[0].dtype.kind in "mM")
+    x, y = operands
+    if not (is_integer(x.dtype) or is_integer(y.dtype)) or "c" in (x.dtype.kind, y.dtype.kind):
+        return False
+    # A product of matrices uses each element many times, so a copy pays where it is exact.
+    is_matrix = x.shape != y.shape or len(x.shape) > 1
+    return not is_matrix or any(is_dask(a) or _products.has_long_integers(a) for a in operands)
+
+
+def _of_values(
+    call: Call,
+    arguments: list[Terms],
+    arrays: list[Gapped],
+    axis: Axis,
+    dtype: DTypeLike | None,
+    keepdims: bool,
+    where: ArrayLike = True,
+) -> Any:
+    if call.op == "dot":
+        x, y = arrays
+        *padded, paired_axis = _paired(x.data, y.data, axis)
+        if axis is None and where is not True and len(padded[0].shape) > 1:
+            raise TypeError("where= needs vectors, or axis=")
+        arrays = [
+            replace(a, data=data, present=None if a.present is None else a.present.reshape(data.shape))
+            for a, data in zip(arrays, padded, strict=True)
+        ]
+        axis = paired_axis
+    result = _values.result_type_of(call.op, arrays, dtype, keeps_integers=False)
+    return _values.reduce(call, arguments, arrays, axis, result, keepdims, where)

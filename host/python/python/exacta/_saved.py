@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from . import _native
 from ._accumulator import Accumulator, Kind
+from ._job import type_of
 
 Path: TypeAlias = str | os.PathLike[str]
 
@@ -46,11 +47,11 @@ def load(*paths: Path) -> Saved:
 
     A file that is damaged, or is of another reduction, and a part that comes twice, are a ValueError.
     """
-    dtype, reduction, (by, columns, keys, parts), records = _native.load(paths)
+    letter, reduction, (by, columns, keys, parts), records = _native.load(paths)
     if len(set(columns)) < len(columns):
         raise ValueError(f"two columns have one name, among {columns}; use `exacta merge`")
     names = ((*key, column) if by else column for key in keys for column in columns)
-    kind = _KINDS[reduction]
+    dtype, kind = type_of(letter), _KINDS[reduction]
     saved = Saved(zip(names, (Accumulator(dtype, kind)._absorb(it) for it in records), strict=True))
     saved.by, saved.parts, saved._like = tuple(by), tuple(parts), Accumulator(dtype, kind)
     return saved

@@ -15,6 +15,7 @@ use exacta_core::certified::{Ball, Estimate, Formula, STEPS};
 use exacta_core::exact::Kernel;
 use exacta_core::format::Floating;
 
+pub use self::block::norm;
 use self::block::{Block, Lines};
 use self::facts::Facts;
 use self::totals::{Method, TileTotals};

@@ -1,0 +1,165 @@
+//! The leading bits of quotients and roots, and the 256-bit integers that they are quickest from.
+
+use exacta_core::exact::definitions::{ExactMagnitude, ExactNumber};
+use exacta_core::format::Value;
+use num_bigint::BigUint;
+
+/// `floor · 2^exponent`, and a little more if `inexact`. The floor is zero or has 126 to 128 bits,
+/// and the exponent is even. So it and its square root have more bits than a floating format needs
+/// to round them as it would the whole.
+#[derive(Default)]
+pub struct Quotient {
+    pub floor: u128,
+    pub exponent: i32,
+    pub inexact: bool,
+}
+
+impl Quotient {
+    #[inline(always)]
+    pub fn value(self, negative: bool) -> Value {
+        let Self { floor, exponent, inexact } = self;
+        Value::Finite { negative, significand: floor | u128::from(inexact), exponent }
+    }
+
+    pub fn root(self, negative: bool) -> Value {
+        let floor = self.floor.isqrt();
+        let inexact = self.inexact || floor * floor != self.floor;
+        Self { floor, exponent: self.exponent / 2, inexact }.value(negative)
+    }
+}
+
+/// An unsigned integer of 256 bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Wide {
+    pub high: u128,
+    pub low: u128,
+}
+
+impl Wide {
+    pub const ZERO: Self = Self { high: 0, low: 0 };
+
+    /// The four highest words of a long integer, and how many bits lie below them.
+    pub fn leading(size: &BigUint) -> (Self, i32) {
+        let dropped = size.iter_u64_digits().len().saturating_sub(4);
+        let mut words = size.iter_u64_digits().skip(dropped).map(u128::from);
+        let mut half = || words.next().unwrap_or(0) | words.next().unwrap_or(0) << 64;
+        let (low, high) = (half(), half());
+        (Self { high, low }, 64 * dropped as i32)
+    }
+
+    #[inline(always)]
+    pub fn square(root: u128) -> Self {
+        let (low, high) = root.carrying_mul(root, 0);
+        Self { high, low }
+    }
+
+    #[inline(always)]
+    pub fn checked_add(self, other: Self) -> Option<Self> {
+        let (low, carry) = self.low.overflowing_add(other.low);
+        let (high, overflows) = self.high.carrying_add(other.high, carry);
+        (!overflows).then_some(Self { high, low })
+    }
+
+    #[inline(always)]
+    pub fn checked_sub(self, other: Self) -> Option<Self> {
+        let (low, borrow) = self.low.overflowing_sub(other.low);
+        let (high, overflows) = self.high.borrowing_sub(other.high, borrow);
+        (!overflows).then_some(Self { high, low })
+    }
+
+    /// The bits up to the highest one that is set.
+    #[inline(always)]
+    pub fn bits(self) -> i32 {
+        let zeros =
+            if self.high == 0 { 128 + self.low.leading_zeros() } else { self.high.leading_zeros() };
+        256 - zeros as i32
+    }
+
+    pub fn trailing_zeros(self) -> i32 {
+        (if self.low == 0 { 128 + self.high.trailing_zeros() } else { self.low.trailing_zeros() })
+            as i32
+    }
+
+    /// The integer times a power of two, without the bits that fall off either end.
+    #[inline(always)]
+    pub fn shifted(self, left: i32) -> Self {
+        let (Self { high, low }, by) = (self, left.unsigned_abs());
+        match left {
+            128.. => Self { high: low.unbounded_shl(by - 128), low: 0 },
+            0.. => Self { high: high << by | low.unbounded_shr(128 - by), low: low << by },
+            -127.. => Self { high: high >> by, low: low >> by | high << (128 - by) },
+            _ => Self { high: 0, low: high.unbounded_shr(by - 128) },
+        }
+    }
+
+    /// This times `2^exponent` over a divisor, in two steps of long division.
+    #[inline(always)]
+    pub fn over(self, exponent: i32, divisor: u64) -> Quotient {
+        let bits = self.bits();
+        if bits == 0 {
+            return Quotient::default();
+        }
+        // The dividend gets 126 or 127 bits more than the divisor has.
+        let wanted = 128 + divisor.ilog2() as i32;
+        let wanted = wanted - ((exponent + bits - wanted) & 1);
+        let (Self { high, low }, spare) = (self.shifted(256 - bits), (192 - wanted) as u32);
+        let (first, rest) = (high >> spare, high << (128 - spare) | low >> spare);
+        let divisor = u128::from(divisor);
+        let upper = first / divisor;
+        let second = (first - upper * divisor) << 64 | rest >> 64;
+        let lower = second / divisor;
+        let inexact = (second != lower * divisor) | (rest << 64 | low << (128 - spare) != 0);
+        Quotient { floor: upper << 64 | lower, exponent: exponent + bits - wanted, inexact }
+    }
+}
+
+impl From<u128> for Wide {
+    #[inline(always)]
+    fn from(low: u128) -> Self {
+        Self { high: 0, low }
+    }
+}
+
+/// `size · 2^exponent`, for the core's definitions of statistics. Its maker sees to it that a sum
+/// has 128 bits, that the count times the squares fits, and that the divisors' product has 64 bits.
+#[derive(Debug)]
+pub struct Scaled {
+    pub size: Wide,
+    pub exponent: i32,
+}
+
+impl ExactNumber for Scaled {
+    #[inline(always)]
+    fn times(&self, count: u64) -> Self {
+        let (low, carry) = self.size.low.carrying_mul(count.into(), 0);
+        Self { size: Wide { high: self.size.high * u128::from(count) + carry, low }, ..*self }
+    }
+
+    #[inline(always)]
+    fn squared(&self) -> Self {
+        Self { size: Wide::square(self.size.low), exponent: 2 * self.exponent }
+    }
+
+    /// The exponents are equal, since the squares' unit is the square of the sum's.
+    #[inline(always)]
+    fn checked_sub(self, other: &Self) -> Option<Self> {
+        Some(Self { size: self.size.checked_sub(other.size)?, ..self })
+    }
+}
+
+impl ExactMagnitude for Scaled {
+    #[inline(always)]
+    fn is_zero(&self) -> bool {
+        self.size == Wide::ZERO
+    }
+
+    #[inline(always)]
+    fn quotient(&self, divisors: &[u64], negative: bool) -> Value {
+        self.size.over(self.exponent, divisors.iter().product()).value(negative)
+    }
+
+    #[inline(always)]
+    fn root_of_quotient(&self, divisors: &[u64]) -> Value {
+        self.size.over(self.exponent, divisors.iter().product()).root(false)
+    }
+}

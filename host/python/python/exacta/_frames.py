@@ -1,0 +1,284 @@
+"""The accessor of pandas' Series and DataFrames."""
+
+import operator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import DTypeLike, NDArray
+
+from . import _pairs, _values
+from ._columns import (
+    Table,
+    columns_of,
+    each_column,
+    like,
+    numeric,
+    one_row,
+    result_type,
+    terms_of,
+)
+from ._gaps import Gapped, read
+from ._inputs import FLOAT64, thread_limit
+from ._labelled import require_same_labels
+from ._statistics import Statistics, call_of
+from ._values import Call, Keys
+
+
+def reduced(
+    call: Call, column: Any, keys: Keys | None, skipna: bool, dtype: DTypeLike | None
+) -> Any:
+    """A column's array of one result, or of one for each group."""
+    values = terms_of(column)
+    result = result_type(call.op, column, values, dtype)
+    results = _values.grouped(replace(call, fewest=0), [values], (0,), result, keys)
+    missing = None
+    if not skipna or call.fewest:
+        gaps, adding = np.asarray(column.isna()), Call("sum")
+        count = _values.grouped(adding, [Gapped(~gaps if skipna else gaps)], (0,), FLOAT64, keys)
+        missing = count < call.fewest if skipna else count > 0
+        if not skipna and call.fewest:
+            missing |= _values.grouped(adding, [Gapped(~gaps)], (0,), FLOAT64, keys) < call.fewest
+    return like(column, results, missing)
+
+
+def cumulative(
+    call: Call, column: Any, keys: Keys | None, skipna: bool, dtype: DTypeLike | None
+) -> Any:
+    """A column's running totals. As in pandas, a gap's own result is missing."""
+    values, missing = terms_of(column), np.asarray(column.isna())
+    result = result_type("sum", column, values, dtype)
+    totals = _values.running(call, values, 0, result, keys=keys)
+    if not skipna:
+        missing = _values.running(Call("sum"), Gapped(missing), 0, FLOAT64, keys=keys) > 0
+    return like(column, totals, missing)
+
+
+def _is_across(table: Table, axis: int | str) -> bool:
+    if axis not in (0, "index") and (table.ndim == 1 or axis not in (1, "columns")):
+        raise ValueError(f"no axis is named {axis!r}")
+    return axis in (1, "columns")
+
+
+class FrameAccessor(Statistics):
+    """``series.exacta`` and ``frame.exacta``, whose methods give what pandas' own do, exactly."""
+
+    _DDOF = 1
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def _statistic(  # type: ignore[override]
+        self,
+        call: Call,
+        axis: int | str = 0,
+        *,
+        skipna: bool = True,
+        numeric_only: bool = False,
+        min_count: int = 0,
+        dtype: DTypeLike | None = None,
+    ) -> Any:
+        table, call = numeric(self._table, numeric_only), replace(call, fewest=max(min_count, 0))
+        if not _is_across(table, axis):
+            row = each_column(table, [0], lambda it: reduced(call, it, None, skipna, dtype))
+            return one_row(table, row)
+        values, gaps = read(table, skips_nan=True), table.isna().to_numpy(bool)
+        result = _values.result_type_of(call.op, [values], dtype)
+        results = _values.grouped(replace(call, fewest=0), [values], (1,), result)[:, 0]
+        missing = ((~gaps).sum(axis=1) < min_count) | (gaps.any(axis=1) & (not skipna))
+        nullable = (it for it in columns_of(table) if hasattr(it.dtype, "numpy_dtype"))
+        return pd.Series(like(next(nullable, results), results, missing), table.index)
+
+    def cumsum(
+        self,
+        axis: int | str = 0,
+        *,
+        skipna: bool = True,
+        numeric_only: bool = False,
+        dtype: DTypeLike | None = None,
+        on: str | None = None,
+        threads: int | None = None,
+    ) -> Table:
+        """The running total of each column, with each prefix exact and rounded once."""
+        table, call = numeric(self._table, numeric_only), Call("sum", 0, on, thread_limit(threads))
+        if not _is_across(table, axis):
+            return each_column(table, table.index, lambda it: cumulative(call, it, None, skipna, dtype))
+        values, gaps = read(table, skips_nan=True), table.isna().to_numpy(bool)
+        totals = _values.running(call, values, 1, _values.result_type_of("sum", [values], dtype))
+        missing = gaps if skipna else np.logical_or.accumulate(gaps, axis=1)
+        return pd.DataFrame(totals, table.index, table.columns).mask(missing)
+
+    def cov(self, other: Any = None, *, ddof: int = 1, **options: Any) -> Any:
+        """The covariance of each two columns, or with another Series, over the rows that both have."""
+        return self._pairs(call_of("cov", options, ddof), other, **options)
+
+    def corr(self, other: Any = None, **options: Any) -> Any:
+        """As `cov`, for Pearson's correlation."""
+        return self._pairs(call_of("corr", options), other, **options)
+
+    def _pairs(
+        self,
+        call: Call,
+        other: Any,
+        *,
+        min_periods: int | None = None,
+        numeric_only: bool = False,
+    ) -> Any:
+        table, call = numeric(self._table, numeric_only), replace(call, fewest=min_periods or 0)
+        if isinstance(other, pd.Series) != (table.ndim == 1) or (table.ndim == 2 and other is not None):
+            raise TypeError(f"{call.op} pairs the columns of a DataFrame, or a Series with another")
+        if other is not None:
+            pair = [terms_of(it) for it in table.align(other, join="inner")]
+            return _values.grouped(call, pair, (0,), _values.result_type_of(call.op, pair, FLOAT64))[0]
+        columns = [terms_of(it).changed(lambda a: a[:, np.newaxis]) for it in columns_of(table)]
+        return pd.DataFrame(_pairs.pairwise(call, columns, FLOAT64), table.columns, table.columns)
+
+    def average(self, weights: Any, *, on: str | None = None, threads: int | None = None) -> Any:
+        """The weighted mean of each column, over the rows that have both a value and a weight.
+
+        `weights` has one for each row, or names a column.
+        """
+        table, call = self._table, Call("average", 0, on, thread_limit(threads))
+        if table.ndim == 2 and pd.api.types.is_hashable(weights) and weights in table.columns:
+            table, weights = table.drop(columns=[weights]), table[weights]
+        require_same_labels(table.iloc[:, 0] if table.ndim == 2 and table.size else table, weights)
+        factors = read(weights, skips_nan=True)
+        if factors.data.shape != (len(table),):
+            raise ValueError(f"there must be {len(table)} weights, one for each row")
+
+        def mean(column: Any) -> Any:
+            pair = [terms_of(column), factors]
+            return _values.grouped(call, pair, (0,), _values.result_type_of("average", pair, None))
+
+        return one_row(table, each_column(table, [0], mean))
+
+    def groupby(self, *arguments: Any, **options: Any) -> "GroupBy":
+        """Takes the arguments of pandas' `groupby`."""
+        return GroupBy(self._table.groupby(*arguments, **options))
+
+    def rolling(self, window: int, min_periods: int | None = None, center: bool = False) -> "Rolling":
+        """A window of this many rows. Unlike pandas, it takes an infinity for a number."""
+        if isinstance(window, bool) or not hasattr(window, "__index__"):
+            raise TypeError(f"the window must be a number of rows, not {window!r}")
+        fewest = window if min_periods is None else operator.index(min_periods)
+        if window < 1 or not 0 <= fewest <= window:
+            raise ValueError("the window must be at least 1, and min_periods from 0 to the window")
+        return Rolling(self._table, operator.index(window), fewest, (window - 1) // 2 * center)
+
+    def expanding(self, min_periods: int = 1) -> "Rolling":
+        """A window of every row so far."""
+        return Rolling(self._table, None, operator.index(min_periods), 0)
+
+
+class Rolling(Statistics):
+    _DDOF = 1
+
+    def __init__(self, table: Table, window: int | None, fewest: int, ahead: int) -> None:
+        """A window ends `ahead` rows after its own."""
+        self._table, self._window, self._fewest, self._ahead = table, window, fewest, ahead
+
+    def _statistic(  # type: ignore[override]
+        self,
+        call: Call,
+        *,
+        numeric_only: bool = False,
+        dtype: DTypeLike = FLOAT64,
+    ) -> Table:
+        table, call = numeric(self._table, numeric_only), replace(call, fewest=self._fewest)
+
+        def results(column: Any) -> Any:
+            values = terms_of(column)
+            result = result_type(call.op, column, values, dtype)
+            return _values.moving(call, values, 0, result, self._window, self._ahead)
+
+        return each_column(table, table.index, results)
+
+
+class GroupBy(Statistics):
+    _DDOF = 1
+
+    def __init__(self, groups: Any, selection: Any = None) -> None:
+        self._groups, self._selection = groups, selection
+
+    def __getitem__(self, columns: Any) -> "GroupBy":
+        """Chooses a column, or a list of them."""
+        self._groups[columns]
+        return GroupBy(self._groups, columns)
+
+    def _statistic(  # type: ignore[override]
+        self,
+        call: Call,
+        *,
+        skipna: bool = True,
+        numeric_only: bool = False,
+        min_count: int = 0,
+        dtype: DTypeLike | None = None,
+    ) -> Table:
+        call, (keys, sizes) = replace(call, fewest=max(min_count, 0)), numbered(self._groups)
+
+        def results(column: Any) -> Any:
+            array = reduced(call, column, (keys, len(sizes)), skipna, dtype)
+            return array if dtype is not None or call.op != "sum" else _narrowed(array, column)
+
+        table = each_column(numeric(grouped_columns(self._groups, self._selection), numeric_only), sizes.index, results)
+        if sizes.ndim == 1:
+            return table
+        # With as_index=False, the keys are the columns before the sizes.
+        return pd.concat([sizes.iloc[:, :-1], table], axis=1)
+
+    def cumsum(
+        self,
+        *,
+        skipna: bool = True,
+        numeric_only: bool = False,
+        dtype: DTypeLike | None = None,
+        on: str | None = None,
+        threads: int | None = None,
+    ) -> Table:
+        """The running total of each row's group."""
+        table, call = numeric(grouped_columns(self._groups, self._selection), numeric_only), Call("sum", 0, on, thread_limit(threads))
+        keys, sizes = numbered(self._groups)
+
+        def results(column: Any) -> Any:
+            column = column if keys.present is None else _nullable(column).where(keys.present)
+            return cumulative(call, column, (Gapped(keys.data), max(len(sizes), 1)), skipna, dtype)
+
+        return each_column(table, table.index, results)
+
+
+def grouped_columns(groups: Any, selection: Any) -> Table:
+    """The columns that were chosen, or else all but the keys."""
+    table = groups.obj
+    if selection is not None:
+        return table[selection]
+    if table.ndim == 1:
+        return table
+    return table.iloc[:, [at for at, name in enumerate(table) if name not in groups.exclusions]]
+
+
+def numbered(groups: Any) -> tuple[Gapped, Table]:
+    """The place of each row's group among the results, and the groups' sizes with their labels."""
+    numbers, sizes = groups.ngroup().to_numpy(), groups.size()
+    present = ~np.isnan(numbers) if numbers.dtype.kind == "f" else None
+    keys = numbers if present is None else np.where(present, numbers, 0).astype(np.intp)
+    counts: NDArray[Any] = (sizes if sizes.ndim == 1 else sizes.iloc[:, -1]).to_numpy()
+    # Categories that no row has are among the results, but have no number.
+    if not counts.all() and counts.any() and keys.max() < np.count_nonzero(counts):
+        keys = np.flatnonzero(counts)[keys]
+    return Gapped(keys, present), sizes
+
+
+def _nullable(column: Any) -> Any:
+    """NumPy's integers would be rounded to floats by a gap."""
+    is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biu"
+    return column.convert_dtypes() if is_plain else column
+
+
+def _narrowed(sums: Any, column: Any) -> Any:
+    """As in pandas, the sums of groups keep a narrow integer type if they fit it."""
+    if sums.dtype.kind not in "iu" or column.dtype.kind not in "iu" or sums.dtype == column.dtype:
+        return sums
+    limits = np.iinfo(getattr(column.dtype, "numpy_dtype", column.dtype))
+    fits = pd.Series(sums, copy=False).dropna().between(limits.min, limits.max).all()
+    return sums.astype(column.dtype) if fits else sums
