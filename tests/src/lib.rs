@@ -7,6 +7,7 @@ pub mod lanes;
 #[cfg(doctest)]
 mod manual;
 pub mod oracle;
+pub mod statistics;
 pub mod terms;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -41,7 +41,7 @@ impl<V: Vector> Ball<V> {
 
     /// Only −0 added to −0 is −0, so `high` gives a zero total the sign that the contract does.
     #[inline(always)]
-    fn plus_value(self, term: V) -> Self {
+    pub(super) fn plus_value(self, term: V) -> Self {
         let (high, carry) = two_sum(self.high, term);
         Self { high, ..self }.plus_small(carry)
     }
@@ -112,7 +112,7 @@ impl<V: Vector> Ball<V> {
         Self { high: -self.high, low: -self.low, ..self }
     }
 
-    /// The inverse of a number s below 2^1000, by |1/s − w| = |1 − s·w| / |s|. It says nothing
+    /// The inverse of a number s, by |1/s − w| = |1 − s·w| / |s|. It says nothing
     /// unless the radius is small enough to keep |s| above half the centre.
     #[inline(always)]
     pub(super) fn inverse(self) -> Self {
@@ -124,6 +124,15 @@ impl<V: Vector> Ball<V> {
         let radius = scaled(rest.reach(), number(2.0) * high.magnitude());
         let (margin, size) = (number(4.0) * divisor.radius, divisor.high.magnitude());
         Self { high, low, radius: margin.if_less(size, radius, number(f64::NAN)) }
+    }
+
+    /// The quotient by a number that is surely not zero. An exact zero keeps its sign.
+    #[inline(always)]
+    pub(super) fn divided(self, divisor: Self) -> Self {
+        let (inverse, reach) = (divisor.inverse(), self.reach());
+        let Self { high, low, radius } = self.times(inverse).normalized();
+        let high = reach.if_zero(self.normalized().high * inverse.high, high);
+        Self { high, low, radius: reach.if_zero(reach * inverse.radius, radius) }
     }
 
     /// The quotient by a whole number from 1 to 2^53, in two steps of long division. The remainder

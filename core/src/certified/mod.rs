@@ -7,6 +7,7 @@
 //! `pass` has the method and its proof. `along` applies it to the neighbouring terms of one result,
 //! and `across` to many results side by side. `matrix`, `small` and `sparse` serve matrix products.
 //! `ball` carries the bound through a statistic to the rounding, and `pairs` through a covariance.
+//! `fractions` rounds totals that are exact already.
 //!
 //! This module is for Exacta's crates, and may change in any release.
 
@@ -16,6 +17,7 @@ mod ball;
 mod balls;
 mod estimate;
 mod formula;
+mod fractions;
 mod largest;
 mod matrix;
 mod pairs;
@@ -35,6 +37,7 @@ pub use ball::Ball;
 pub use balls::WIDTH;
 pub use estimate::{Enclosure, Estimate};
 pub use formula::Formula;
+pub use fractions::{FRACTIONS, Form, Fractions};
 pub use largest::largest_binade;
 pub use matrix::{Entries, STEPS, STRIP, Strip};
 pub use pairs::Variable;

@@ -147,6 +147,12 @@ impl Panel {
         dispatch(self.kernel, Finish { panel: self, count });
     }
 
+    /// Divides each result by that of another panel. Both are finished. A term that is not finite
+    /// leaves the quotient in doubt.
+    pub fn divide(&mut self, divisors: &Self) {
+        dispatch(self.kernel, Divide { panel: self, divisors });
+    }
+
     /// Where a result lies, once the panel is finished.
     #[inline(always)]
     pub fn enclosure(&self, lane: usize) -> Enclosure {
@@ -310,6 +316,28 @@ impl Job for Finish<'_> {
         let Panel { values, products, nearest, formula, width, .. } = self.panel;
         for at in (0..*width).step_by(V::LANES) {
             let ball = formula.apply(values.get(zero, at), products.get(zero, at), self.count);
+            values.set(at, ball);
+            ball.nearest_f64().store(&mut nearest[at..]);
+        }
+    }
+}
+
+struct Divide<'a> {
+    panel: &'a mut Panel,
+    divisors: &'a Panel,
+}
+
+impl Job for Divide<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Vector>(self, zero: V) {
+        let Self { panel: Panel { values, non_finite, nearest, width, .. }, divisors } = self;
+        for at in (0..*width).step_by(V::LANES) {
+            let mut ball = values.get(zero, at).divided(divisors.values.get(zero, at));
+            let specials = zero.load(&non_finite[at..]).or(zero.load(&divisors.non_finite[at..]));
+            ball.radius = specials.if_zero(ball.radius, zero.splat(f64::NAN));
+            zero.store(&mut non_finite[at..]);
             values.set(at, ball);
             ball.nearest_f64().store(&mut nearest[at..]);
         }

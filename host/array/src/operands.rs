@@ -70,6 +70,12 @@ impl<'a> Operands<'a> {
         arrays
     }
 
+    /// The same loops, over the first array alone. It must not be on a GPU.
+    pub(crate) fn first_alone(&self) -> Self {
+        let location = Location::Host(HostArrays { y: None, ..self.host_arrays() });
+        Self { plan: self.plan.clone(), location, addend: None, ..*self }
+    }
+
     /// How many results there are.
     pub fn results(&self) -> usize {
         self.plan.results.len()

@@ -20,7 +20,7 @@ impl Request {
     /// # Errors
     /// If the arrays do not suit the operation, the axes or each other, or if the place fails.
     pub fn along<G: Floating>(&self, arrays: &[View<'_>], axes: &[usize]) -> Result<Vec<G>> {
-        if self.operation.formula().is_none() {
+        if self.operation.quantity().is_none() {
             let arrays: Vec<_> = arrays.iter().cloned().map(Values::from).collect();
             return self.grouped(&arrays, &Groups::Axes(axes));
         }
@@ -34,7 +34,11 @@ impl Request {
     pub fn operands<'a>(&self, arrays: &[View<'a>], axes: &[usize]) -> Result<Operands<'a>> {
         self.contract.permit(Need::Axes)?;
         self.check_arrays(arrays.len())?;
-        Ok(Operands::new(&arrays[0], arrays.get(1), axes)?)
+        Ok(match self.operation {
+            // A sum takes the first operand, and a weighted mean needs that of its weights.
+            Operation::WeightedMean => Operands::new(&arrays[1], Some(&arrays[0]), axes),
+            _ => Operands::new(&arrays[0], arrays.get(1), axes),
+        }?)
     }
 
     /// Writes every result, and returns how many of them needed the exact path.
@@ -43,8 +47,8 @@ impl Request {
         out.require_len(operands.results())?;
         self.workers(operands).share_results(operands, out, |operands, mut out, workers| {
             let placement = self.open_for(operands, &workers)?;
-            if let Some(formula) = self.operation.formula()
-                && let Some(shortcut) = placement.shortcut(formula, operands, workers.clone())
+            if let Some(quantity) = self.operation.quantity()
+                && let Some(shortcut) = placement.shortcut(quantity, operands, workers.clone())
             {
                 let mut sweep = Sweep::new(self, placement, shortcut.redo_width(), workers)?;
                 let redo = &mut |results: Neighbours<'_>, out: &mut Output<'_>| {

@@ -75,7 +75,8 @@ impl Destination {
         Ok(AtomicWriteFile::open(&self.path)?.discard()?)
     }
 
-    fn is_stream(&self) -> bool {
+    /// Whether it is a pipe or a device.
+    pub fn is_stream(&self) -> bool {
         fs::metadata(&self.path).is_ok_and(|metadata| !metadata.is_file())
     }
 

@@ -1,10 +1,10 @@
 //! The one rounding of each result of a grouped or a running reduction, and where it goes.
 
 use bytemuck::cast_slice_mut;
-use exacta_array::values::BLOCK;
 use exacta_core::format::{Floating, Value};
 use exacta_core::{Format, FormatId, Rounding};
 
+use crate::totals::Rounder;
 use crate::{Error, Need, Operation, Request, Result, refuse};
 
 /// How an exact total becomes an encoding.
@@ -15,9 +15,7 @@ pub struct Finish {
     /// A result of fewer terms is `fill`.
     pub fewest: u64,
     pub fill: u64,
-    format: FormatId,
-    /// The bits of the exponent and of the fraction, if that is an IEEE format, to nearest.
-    fields: Option<(u32, u32)>,
+    pub format: FormatId,
 }
 
 impl Finish {
@@ -30,42 +28,11 @@ impl Finish {
             Err(_) if fewest == 0 => 0,
             Err(_) => refuse!("an integer result cannot be {fill}"),
         };
-        let fields = match format {
-            _ if rounding != Rounding::Nearest => None,
-            FormatId::F64 => Some((11, 52)),
-            FormatId::F32 => Some((8, 23)),
-            _ => None,
-        };
-        Ok(Self { operation, rounding, fewest, fill, format, fields })
+        Ok(Self { operation, rounding, fewest, fill, format })
     }
 
-    /// The core's rounding, with a short way for a normal f64 or f32. It is `None` for a value that
-    /// an integer format cannot hold.
-    #[inline(always)]
+    /// It is `None` for a value that an integer format cannot hold.
     pub fn encode(&self, value: Value) -> Option<u64> {
-        let (
-            Some((exponent_bits, fraction_bits)),
-            Value::Finite { negative, significand: significand @ 1.., exponent },
-        ) = (self.fields, value)
-        else {
-            return self.encode_any(value);
-        };
-        let (zeros, bias) = (significand.leading_zeros(), (1 << (exponent_bits - 1)) - 1);
-        // The leading bit adds the last 1 to this field, and so does a carry out of the fraction.
-        let field = exponent + 126 - zeros as i32 + bias;
-        if !(0..2 * bias).contains(&field) {
-            return self.encode_any(value);
-        }
-        let aligned = significand << zeros;
-        let leading = (aligned >> 64) as u64 | u64::from(aligned as u64 != 0);
-        let (kept, dropped) = (leading >> (63 - fraction_bits), leading << (fraction_bits + 1));
-        let grows = dropped | kept & 1 > 1 << 63;
-        let sign = u64::from(negative) << exponent_bits;
-        Some(((sign | field as u64) << fraction_bits) + kept + u64::from(grows))
-    }
-
-    #[inline(never)]
-    fn encode_any(&self, value: Value) -> Option<u64> {
         self.format.round(value, self.rounding).ok().map(|rounded| rounded.value)
     }
 }
@@ -112,7 +79,7 @@ impl<'a> Sink<'a> {
         Self { format: self.format, bytes: bytes.expect("there is room for every result") }
     }
 
-    /// Has `write` give the encodings of the next results, which are at most a block.
+    /// Has `write` give the encodings of the next results, which are at most [`Rounder::ROOM`].
     pub(crate) fn write_block(
         &mut self,
         len: usize,
@@ -122,9 +89,14 @@ impl<'a> Sink<'a> {
         if room.format.size() == 8 {
             return write(cast_slice_mut(room.bytes)).ok_or_else(out_of_range);
         }
-        let encodings = &mut [0; BLOCK][..len];
+        let encodings = &mut [0; Rounder::ROOM][..len];
         write(encodings).ok_or_else(out_of_range)?;
-        encodings.iter().enumerate().for_each(|(index, &raw)| room.put(index, raw));
+        if room.format.size() == 4 {
+            let narrow = cast_slice_mut::<_, u32>(room.bytes).iter_mut();
+            narrow.zip(encodings).for_each(|(to, raw)| *to = *raw as u32);
+        } else {
+            encodings.iter().enumerate().for_each(|(index, &raw)| room.put(index, raw));
+        }
         Ok(())
     }
 

@@ -1,9 +1,12 @@
 //! What a result is, and which exact states it is rounded from.
 
+use exacta_array::certified::Quantity;
 use exacta_array::{Float, PackedTerms};
 use exacta_core::certified::Formula;
 use exacta_core::exact::Statistic;
 use exacta_core::{Error, FormatId, Kind, Rounding, State};
+
+use crate::totals::{Base, Tally, value_of};
 
 /// What each result is. It is computed exactly, and rounded once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,7 +103,16 @@ impl Operation {
         })
     }
 
-    pub(crate) fn formula(self) -> Option<Formula> {
+    /// What certified rounding makes of it along axes, if it has a way.
+    pub(crate) fn quantity(self) -> Option<Quantity> {
+        if self == Self::WeightedMean {
+            Some(Quantity::WeightedMean)
+        } else {
+            self.formula().map(Quantity::Of)
+        }
+    }
+
+    fn formula(self) -> Option<Formula> {
         if self == Self::Dot { Some(Formula::Dot) } else { self.statistic().map(Formula::Of) }
     }
 
@@ -127,7 +139,8 @@ impl Operation {
             Self::Variance { ddof } => Statistic::Variance { ddof }.of(sum, products, to, rounding),
             Self::StdDev { ddof } => Statistic::StdDev { ddof }.of(sum, products, to, rounding),
             Self::WeightedMean | Self::Covariance { .. } | Self::Correlation => {
-                unreachable!("these are rounded from tallies")
+                let tallies: Vec<_> = states.iter().map(Tally::from).collect();
+                to.round(value_of(Base::Two, &tallies, self, rounding), rounding)
             }
         };
         Ok(rounded?.value)

@@ -4,7 +4,8 @@ use std::hash::Hash;
 
 use bytemuck::{Pod, cast_slice, try_cast_slice};
 use exacta_array::AlignedBytes;
-use exacta_core::format::{FixedId, Value};
+use exacta_array::values::integer_format;
+use exacta_core::format::Value;
 use exacta_core::{FormatId, Rounding};
 use num_bigint::{BigInt, Sign};
 use num_traits::{AsPrimitive, ToPrimitive};
@@ -20,7 +21,7 @@ use crate::number_format;
 pub type PushResult = Result<(), (usize, String)>;
 
 pub const fn integer(signed: bool, bits: u8) -> FormatId {
-    FormatId::Fixed(FixedId::new(signed, bits, 0).expect("it is a width of Rust's"))
+    integer_format(signed, bits as usize / 8)
 }
 
 const I8: FormatId = integer(true, 8);
@@ -140,7 +141,12 @@ impl Converter {
         loop {
             let rest = &cells[start..];
             let run = &rest[..self.first_fill(rest).unwrap_or(rest.len())];
-            if !self.push_exact(cast_slice(run), &mut column.values) {
+            let is_done =
+                column.integers.is_none() && self.push_exact(cast_slice(run), &mut column.values);
+            if !is_done && self.keeps_integers() {
+                column.hold_integers(self.from);
+                column.values.extend(cast_slice(run));
+            } else if !is_done {
                 for (row, &cell) in (start..).zip(run) {
                     self.push_one(cell.into(), column, changes).map_err(|why| fault(row, why))?;
                 }
@@ -152,6 +158,16 @@ impl Converter {
             push_missing(column, self.to, &self.options).map_err(|why| fault(start, why))?;
             start += 1;
         }
+    }
+
+    /// Whether integers that f64 does not hold stay as they are.
+    fn keeps_integers(&self) -> bool {
+        let InputOptions { keeps_integers, format, decimal, .. } = self.options;
+        keeps_integers
+            && format.is_none()
+            && !decimal
+            && self.to == FormatId::F64
+            && matches!(self.from, I64 | U64)
     }
 
     fn first_fill<T: Copy + Into<u64>>(&self, cells: &[T]) -> Option<usize> {

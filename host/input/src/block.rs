@@ -93,12 +93,4 @@ impl RowBlock {
         self.keys.resize_with(keys, KeyColumn::default);
         self.keys.iter_mut().for_each(KeyColumn::clear);
     }
-
-    /// Makes a row that is missing in any column missing in all.
-    pub fn share_gaps(&mut self) {
-        let mut gaps: Vec<_> = self.columns.iter().flat_map(|c| &c.gaps).copied().collect();
-        gaps.sort_unstable();
-        gaps.dedup();
-        self.columns.iter_mut().for_each(|column| column.gaps.clone_from(&gaps));
-    }
 }

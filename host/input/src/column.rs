@@ -3,14 +3,19 @@
 use std::ops::Range;
 
 use exacta_array::AlignedBytes;
+use exacta_core::FormatId;
+use exacta_engine::Batch;
+use exacta_engine::notation::Notation;
 use num_bigint::BigInt;
 
 const _: () = assert!(cfg!(target_endian = "little"), "packed values are read in place");
 
 /// One value a row. A missing value holds a place until its gap is closed, so rows stay in step.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TermColumn {
     pub values: AlignedBytes,
+    /// The format of the values, if they are integers of 64 bits that stand in for terms of f64.
+    pub integers: Option<FormatId>,
     /// The coefficients of decimals that are too long for `values`.
     pub long: Vec<BigInt>,
     pub sample: DecimalSample,
@@ -33,6 +38,7 @@ impl TermColumn {
     pub fn copy_rows(&mut self, other: &Self, rows: Range<usize>, size: usize) {
         self.clear();
         self.values.extend(&other.values.bytes()[rows.start * size..rows.end * size]);
+        self.integers = other.integers;
         self.long.clone_from(&other.long);
         self.gaps.extend(other.gaps_in(rows));
     }
@@ -57,6 +63,23 @@ impl TermColumn {
         rows.checked_sub(at_end.count() + 1)
     }
 
+    /// Makes a row that is missing in any column missing in all.
+    pub fn share_gaps(columns: &mut [Self]) {
+        let mut gaps: Vec<_> = columns.iter().flat_map(|it| &it.gaps).copied().collect();
+        gaps.sort_unstable();
+        gaps.dedup();
+        columns.iter_mut().for_each(|column| column.gaps.clone_from(&gaps));
+    }
+
+    /// Goes over to integers of this format. The f64 values so far must have come from such.
+    pub fn hold_integers(&mut self, format: FormatId) {
+        if self.integers.replace(format).is_none() {
+            for word in bytemuck::cast_slice_mut::<_, u64>(self.values.bytes_mut()) {
+                *word = (f64::from_bits(*word) as i64).cast_unsigned();
+            }
+        }
+    }
+
     pub fn has_gaps(&self) -> bool {
         !self.gaps.is_empty()
     }
@@ -69,10 +92,24 @@ impl TermColumn {
 
     pub fn clear(&mut self) {
         self.values.truncate(0);
+        self.integers = None;
         self.long.clear();
         self.sample = DecimalSample::default();
         self.gaps.clear();
     }
+}
+
+/// A batch of columns, each with the groups of its rows if there are groups.
+pub fn batch_of<'a>(terms: Notation, columns: &[(&'a TermColumn, Option<&'a [u32]>)]) -> Batch<'a> {
+    let all = || columns.iter().map(|&(column, _)| column);
+    let mut batch = Batch::packed(terms, all().map(|it| it.values.bytes()).collect());
+    batch.long = all().map(|column| &column.long[..]).collect();
+    batch.gaps = all().map(|column| &column.gaps[..]).collect();
+    batch.groups = columns.iter().filter_map(|&(_, groups)| groups).collect();
+    if all().any(|column| column.integers.is_some()) {
+        batch.formats = all().map(|column| column.integers.unwrap_or(FormatId::F64)).collect();
+    }
+    batch
 }
 
 /// A sample of a column's text, to tell decimals that people wrote from doubles that a program

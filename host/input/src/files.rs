@@ -57,7 +57,7 @@ impl Files {
         Self {
             format: options.format.unwrap_or(FormatId::F64),
             decimal: options.decimal,
-            names: wanted.to_vec(),
+            names: [wanted, options.weights.as_slice()].concat(),
             slots: Vec::new(),
             key_names: options.by.clone(),
             key_slots: Vec::new(),
@@ -74,7 +74,7 @@ impl Files {
             current: None,
             waiting: paths.iter().cloned().collect(),
             options: InputOptions {
-                named: [wanted, &options.by, &options.named].concat(),
+                named: [wanted, options.weights.as_slice(), &options.by, &options.named].concat(),
                 ..options.clone()
             },
         }
@@ -165,6 +165,10 @@ impl Files {
         self.selection.as_ref().is_some_and(|selection| selection.could_give(wanted))
     }
 
+    pub fn has_header(&self) -> bool {
+        self.selection.as_ref().is_some_and(Selection::has_header)
+    }
+
     pub fn terms(&self) -> Notation {
         terms(self.format, self.decimal)
     }
@@ -189,10 +193,14 @@ impl Files {
             self.options.by = label.map(|column| schema.name(column)).into_iter().collect();
             self.groups = Groups::new(self.options.by.len());
         }
-        let selection = Selection::new(schema, wanted, &self.options.by)?;
+        let selection = Selection::new(schema, wanted, &self.options)?;
         let (names, key_names) = selection.names();
-        if names.is_empty() {
-            let other = if key_names.is_empty() { "" } else { " outside --by" };
+        if names.len() == self.options.weights.iter().len() {
+            let other = match (key_names, &self.options.weights) {
+                (_, Some(_)) => " outside --by and --weights",
+                ([], None) => "",
+                (_, None) => " outside --by",
+            };
             refuse!(
                 "no column{other} holds numbers; check --delimiter, or see a column's first bad \
                  cell with -c. The columns are {}",

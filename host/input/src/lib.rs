@@ -28,6 +28,7 @@ mod npy;
 pub mod number_format;
 mod open;
 mod options;
+mod pairs;
 mod pipeline;
 mod schema;
 mod select;
@@ -53,15 +54,32 @@ use exacta_engine::notation::Notation;
 use exacta_engine::{Batch, Labels, Reduction, Result, refuse};
 
 use self::block::RowBlock;
+use self::column::{TermColumn, batch_of};
 use self::files::Files;
 pub use self::matrix::Matrix;
 pub use self::npy::MAGIC as NPY_MAGIC;
 pub use self::options::{InputOptions, TextOptions};
 use self::options::{MISSING, is_fill, too_large};
+use self::pairs::Pairs;
 use self::side::{Side, conclude};
 pub use self::table::{check_stdin_once, display_name, is_stdin};
 pub use self::text::NO_QUOTE;
 pub use self::zip::Zip;
+
+/// The most columns whose every pair is reduced. Their 32,640 pairs take about 150 MB.
+const MAX_PAIRED_COLUMNS: usize = 256;
+
+/// What is done about a missing value, if it may be skipped.
+enum Gaps {
+    /// Each column leaves out its own.
+    Closed,
+    /// A row that is missing in one column is left out of all.
+    Shared,
+    /// Each pair of columns leaves out the rows that either lacks.
+    ByPair(Pairs),
+    /// The rows stay in step, and the batch says which hold no term.
+    Open,
+}
 
 pub struct Input {
     /// One, or the two sides of `dot X_FILE Y_FILE`.
@@ -69,7 +87,8 @@ pub struct Input {
     /// The rows that the two sides have in common.
     zipped: RowBlock,
     names: Vec<String>,
-    paired: bool,
+    gaps: Gaps,
+    weights: Option<String>,
     /// Whether `--as` was given.
     format_is_chosen: bool,
     skipped: Option<u64>,
@@ -89,6 +108,44 @@ impl Input {
             input.names.push("1".into());
         }
         Ok(input)
+    }
+
+    /// As [`columns`](Self::columns), with every row in every batch.
+    pub fn in_rows(paths: &[PathBuf], wanted: &[String], options: &InputOptions) -> Result<Self> {
+        Ok(Self { gaps: Gaps::Open, ..Self::columns(paths, wanted, options)? })
+    }
+
+    /// Each column, followed by the column of weights that the options name.
+    pub fn weighted(paths: &[PathBuf], wanted: &[String], options: &InputOptions) -> Result<Self> {
+        let mut input = Self::new(&[(paths, wanted)], options)?;
+        if input.names.len() == 1 {
+            input.names.insert(0, "1".into());
+        }
+        input.weights = input.names.last().cloned();
+        let pairs = Pairs::with_last(input.names.len());
+        Ok(input.in_pairs(pairs))
+    }
+
+    /// Both columns of every pair in turn.
+    pub fn all_pairs(paths: &[PathBuf], wanted: &[String], options: &InputOptions) -> Result<Self> {
+        let mut input = Self::new(&[(paths, wanted)], options)?;
+        match input.names.len() {
+            0 => input.names = vec!["1".into(), "2".into()],
+            1 => refuse!(
+                "a correlation needs two numeric columns, and there is only {}",
+                quoted(&input.names[0])
+            ),
+            2..=MAX_PAIRED_COLUMNS => {}
+            count => refuse!(
+                "there are {count} columns, and the limit for pairs is {MAX_PAIRED_COLUMNS}; choose with -c"
+            ),
+        }
+        let pairs = Pairs::all(input.names.len());
+        Ok(input.in_pairs(pairs))
+    }
+
+    fn in_pairs(self, pairs: Pairs) -> Self {
+        Self { names: pairs.names(&self.names), gaps: Gaps::ByPair(pairs), ..self }
     }
 
     /// Two columns that go row by row: of one file, of several with `concat`, or one from each of
@@ -141,7 +198,7 @@ impl Input {
         if input.names.len() != 2 {
             input.names = vec!["1".into(), "2".into()];
         }
-        input.paired = true;
+        input.gaps = Gaps::Shared;
         Ok(input)
     }
 
@@ -173,7 +230,8 @@ impl Input {
             names: sides.iter().flat_map(|side| side.files.names.clone()).collect(),
             sides,
             zipped: RowBlock::default(),
-            paired: false,
+            gaps: Gaps::Closed,
+            weights: None,
             format_is_chosen: options.format.is_some(),
             skipped: options.skip_missing.then_some(0),
             remaining: Vec::new(),
@@ -184,7 +242,7 @@ impl Input {
 
     /// Whether a row that is missing in one column is skipped in all.
     pub fn set_paired(&mut self, paired: bool) {
-        self.paired = paired;
+        self.gaps = if paired { Gaps::Shared } else { Gaps::Closed };
     }
 
     /// Before each batch, the watcher is told how many bytes of the files are done.
@@ -199,7 +257,8 @@ impl Input {
     /// The names of the totals, once every batch has been read.
     pub fn labels(&self, reduction: Reduction) -> Labels {
         let Files { key_names, groups, .. } = &self.sides[0].files;
-        let mut labels = Labels::new(key_names, reduction.total_names(&self.names));
+        let mut labels = Labels::new(key_names, reduction.total_names(&self.names))
+            .weighted_by(self.weights.clone());
         if !key_names.is_empty() {
             (0..groups.count()).for_each(|group| labels.push(groups.key(group as u32)));
         }
@@ -211,6 +270,16 @@ impl Input {
         self.sides[0].files.groups.key(group)
     }
 
+    pub fn key_names(&self) -> &[String] {
+        &self.sides[0].files.key_names
+    }
+
+    /// Whether a header, or a typed file, gave the columns their names.
+    pub fn has_header(&self) -> bool {
+        self.sides[0].files.has_header()
+    }
+
+    /// The name of each column of a batch.
     pub fn names(&self) -> &[String] {
         &self.names
     }
@@ -237,23 +306,33 @@ impl Input {
         };
         let of_rows = by_key.then(|| &groups.of_rows[rows]);
         self.remaining.clear();
-        if let Some(skipped) = &mut self.skipped {
-            if self.paired {
-                block.share_gaps();
+        let mut skipped = match self.gaps {
+            Gaps::Closed | Gaps::Shared => {
+                let is_shared = matches!(self.gaps, Gaps::Shared);
+                if is_shared {
+                    TermColumn::share_gaps(&mut block.columns);
+                }
+                self.remaining.extend(block.columns.iter().map(|column| {
+                    of_rows.filter(|_| column.has_gaps()).map(|groups| column.present(groups))
+                }));
+                let gaps = block.columns.iter_mut().map(|column| column.close_gaps(terms.size()));
+                gaps.sum::<usize>() / if is_shared { block.columns.len().max(1) } else { 1 }
             }
-            self.remaining.extend(block.columns.iter().map(|column| {
-                of_rows.filter(|_| column.has_gaps()).map(|groups| column.present(groups))
-            }));
-            let gaps: usize =
-                block.columns.iter_mut().map(|column| column.close_gaps(terms.size())).sum();
-            *skipped += (gaps / if self.paired { block.columns.len() } else { 1 }) as u64;
+            Gaps::Open => block.columns.iter().map(|column| column.gaps.len()).sum(),
+            Gaps::ByPair(_) => 0,
+        };
+        let mut batch;
+        if let Gaps::ByPair(pairs) = &mut self.gaps {
+            let selected: Vec<_> = slots.iter().map(|&slot| &block.columns[slot]).collect();
+            (batch, skipped) = pairs.batch(terms, &selected, of_rows);
+        } else {
+            let remaining = |slot: usize| self.remaining.get(slot)?.as_deref();
+            let columns =
+                slots.iter().map(|&slot| (&block.columns[slot], remaining(slot).or(of_rows)));
+            batch = batch_of(terms, &columns.collect::<Vec<_>>());
         }
-        let remaining = |slot: usize| self.remaining.get(slot)?.as_deref();
-        let columns = || slots.iter().map(|&slot| &block.columns[slot]);
-        let mut batch = Batch::packed(terms, columns().map(|it| it.values.bytes()).collect());
-        batch.long = columns().map(|column| &column.long[..]).collect();
+        self.skipped = self.skipped.map(|before| before + skipped as u64);
         if by_key {
-            batch.groups = slots.iter().filter_map(|&slot| remaining(slot).or(of_rows)).collect();
             batch.group_count = groups.count();
         }
         Ok(Some(batch))
@@ -280,9 +359,11 @@ impl Input {
         }
         notes.extend_from_slice(&self.notes);
         notes.extend(changes.notes(self.sides[0].files.format));
-        notes.extend(self.skipped.map(|skipped| match self.paired {
-            true => format!("skipped {} with a missing value", counted(skipped, "pair")),
-            false => format!("skipped {}", counted(skipped, "missing value")),
+        notes.extend(self.skipped.map(|skipped| match self.gaps {
+            Gaps::Shared | Gaps::ByPair(_) => {
+                format!("skipped {} with a missing value", counted(skipped, "pair"))
+            }
+            Gaps::Closed | Gaps::Open => format!("skipped {}", counted(skipped, "missing value")),
         }));
         notes
     }

@@ -12,6 +12,10 @@ pub struct InputOptions {
     pub decimal: bool,
     /// Whether the command can take a typed file's decimals as they are, without `--as`.
     pub may_be_decimal: bool,
+    /// Whether the command can take a typed file's integers that f64 does not hold.
+    pub keeps_integers: bool,
+    /// The column of `--weights`, which is selected after all the others.
+    pub weights: Option<String>,
     /// The columns of `--by`.
     pub by: Vec<String>,
     /// The columns that the user names, by which a header can be told from a title.

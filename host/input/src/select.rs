@@ -6,6 +6,7 @@ use exacta_engine::message::{counted, list, quoted};
 use exacta_engine::names::{Index, match_names};
 use exacta_engine::{Result, refuse};
 
+use crate::InputOptions;
 use crate::schema::{Content, Role, Schema};
 
 /// The columns that the first file gave, which every later file must give too.
@@ -22,19 +23,24 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn new(schema: &Schema, wanted: &[String], by: &[String]) -> Result<Self> {
+    pub fn new(schema: &Schema, wanted: &[String], options: &InputOptions) -> Result<Self> {
         let columns = schema.names();
         let find = |names: &[String], option| -> Result<Vec<usize>> {
             names.iter().map(|name| by_name_or_number(schema, name, option)).collect()
         };
-        let (mut picks, keys) = (find(wanted, "-c")?, find(by, "--by")?);
-        if let Some(&both) = picks.iter().find(|pick| keys.contains(pick)) {
-            refuse!("column {} is named by both -c and --by", quoted(&columns[both]));
+        let (mut picks, keys) = (find(wanted, "-c")?, find(&options.by, "--by")?);
+        let weights = find(options.weights.as_slice(), "--weights")?;
+        for (option, named) in [("-c", &picks), ("--weights", &weights)] {
+            if let Some(&both) = named.iter().find(|pick| keys.contains(pick)) {
+                refuse!("column {} is named by both {option} and --by", quoted(&columns[both]));
+            }
         }
         if wanted.is_empty() {
             let numeric = |&index: &usize| schema.contents[index] == Content::Numbers;
-            picks.extend((0..columns.len()).filter(numeric).filter(|index| !keys.contains(index)));
+            let is_free = |index: &usize| !keys.contains(index) && !weights.contains(index);
+            picks.extend((0..columns.len()).filter(numeric).filter(is_free));
         }
+        picks.extend(weights);
         let terms = picks.len();
         picks.extend(keys);
         Ok(Self {
@@ -50,6 +56,10 @@ impl Selection {
     /// The names of the columns of terms, and of those of keys.
     pub fn names(&self) -> (&[String], &[String]) {
         self.names.split_at(self.terms)
+    }
+
+    pub fn has_header(&self) -> bool {
+        self.has_header
     }
 
     /// Where a file keeps each selected column, keys last.

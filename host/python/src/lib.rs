@@ -25,7 +25,7 @@ mod _native {
     use crate::propagator::{exp, exp_and_inverse, exp_on_gpu, multiply};
     #[pymodule_export]
     use crate::reductions::{
-        accumulate, count, exact_total, is_bfloat16, finish, merge, record_len, reduce, reduce_few,
+        accumulate, count, exact_total, finish, is_bfloat16, merge, record_len, reduce, reduce_few,
     };
     #[pymodule_export]
     use crate::saved::{load, save};

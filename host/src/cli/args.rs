@@ -34,13 +34,17 @@ impl ResultArgs {
         self.save.as_ref().map(check).transpose()
     }
 
-    /// How results are written, given how the terms are.
     pub fn notation(&self, terms: Notation) -> Result<Notation> {
-        let to = self.to.unwrap_or(terms);
-        let remedy = "leave out --round, or round the exact total to an IEEE format with --to";
-        to.permit(self.round).map_err(|error| error.advise(remedy))?;
-        Ok(to)
+        result_notation(self.to, self.round, terms)
     }
+}
+
+/// How results are written, given `--to`, `--round`, and how the terms are.
+pub fn result_notation(to: Option<Notation>, round: Rounding, terms: Notation) -> Result<Notation> {
+    let to = to.unwrap_or(terms);
+    let remedy = "leave out --round, or round the exact total to an IEEE format with --to";
+    to.permit(round).map_err(|error| error.advise(remedy))?;
+    Ok(to)
 }
 
 #[derive(Args, Clone, Copy)]

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
-use exacta_engine::{Reduction, Result};
+use exacta_engine::Result;
 
-use super::reduce::ReduceArgs;
+use super::reduce::{Columns, ReduceArgs};
 
 /// Take the dot product of two columns, with no product rounded
 #[derive(clap::Args)]
@@ -25,6 +25,6 @@ pub struct DotCommand {
 
 impl DotCommand {
     pub fn run(self) -> Result<()> {
-        self.reduce.run(Reduction::Dot, &self.files, 0, self.concat)
+        self.reduce.run(Columns::Dot { concat: self.concat }, &self.files, 0)
     }
 }

@@ -91,6 +91,8 @@ impl InputArgs {
             format: self.terms.and_then(Notation::format),
             decimal: self.terms == Some(Notation::Decimal),
             may_be_decimal: false,
+            keeps_integers: false,
+            weights: None,
             by: self.by.clone(),
             named: Vec::new(),
             labelled: false,

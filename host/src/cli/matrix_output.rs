@@ -22,9 +22,6 @@ const NPY: FileKind = FileKind {
     streams: true,
 };
 
-const CSV: FileKind =
-    FileKind { noun: "a matrix in CSV, with no header", recognize: is_numbers, streams: true };
-
 /// Whether a file starts with nothing but numbers, commas and line ends.
 fn is_numbers(file: &mut File) -> io::Result<bool> {
     const LEN: u64 = 4096;
@@ -39,22 +36,45 @@ fn is_numbers(file: &mut File) -> io::Result<bool> {
 
 /// Where `--out` writes.
 pub struct MatrixFile {
-    destination: Destination,
+    pub destination: Destination,
     is_npy: bool,
+}
+
+/// Whether `--out` names a `.npy` file. Any other is CSV, unless its name promises something else.
+pub fn is_npy(path: &Path) -> Result<bool> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if ["mtx", "npz", "parquet", "arrow", "json", "tsv", "xlsx", "gz", "zst"]
+        .contains(&&extension[..])
+    {
+        refuse!("--out writes .npy or CSV, and not .{extension}");
+    }
+    Ok(extension == "npy")
+}
+
+/// Version 1 of the format. Two axes of any length leave it at 128 bytes, so the values are aligned,
+/// and it can be written again once they have been counted.
+pub fn npy_header(format: Float, shape: &[usize]) -> Vec<u8> {
+    const WIDTH: usize = 128 - NPY_MAGIC.len() - 5;
+    let (size, shape) = (format.size(), tuple(shape));
+    let fields = format!("{{'descr': '<f{size}', 'fortran_order': False, 'shape': {shape}, }}");
+    let line = format!("{fields:WIDTH$}\n");
+    [NPY_MAGIC, &[1, 0], &(line.len() as u16).to_le_bytes(), line.as_bytes()].concat()
 }
 
 impl MatrixFile {
     pub fn check(path: &Path, inputs: &[PathBuf]) -> Result<Self> {
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        if ["mtx", "npz", "parquet", "arrow", "json", "tsv", "xlsx", "gz", "zst"]
-            .contains(&&extension[..])
-        {
-            refuse!("--out writes .npy or CSV, and not .{extension}");
-        }
-        let is_npy = extension == "npy";
-        let destination =
-            Destination::check(if is_npy { NPY } else { CSV }, path, Some("--out"), inputs)?;
+        let is_npy = is_npy(path)?;
+        let destination = match is_npy {
+            true => Destination::check(NPY, path, Some("--out"), inputs),
+            false => Self::check_csv(path, inputs, "a matrix in CSV, with no header"),
+        }?;
         Ok(Self { destination, is_npy })
+    }
+
+    /// It replaces only a file of numbers. `noun` says what is written.
+    pub fn check_csv(path: &Path, inputs: &[PathBuf], noun: &'static str) -> Result<Destination> {
+        let kind = FileKind { noun, recognize: is_numbers, streams: true };
+        Destination::check(kind, path, Some("--out"), inputs)
     }
 
     pub fn permit(&self, format: Float) -> Result<()> {
@@ -151,14 +171,8 @@ impl Entries<'_> {
         Ok(())
     }
 
-    /// Version 1 of the format, whose header is padded so that the values start at a multiple of 64.
     fn npy(self, out: &mut impl Write) -> io::Result<()> {
-        let (size, shape) = (self.format.size(), tuple(self.shape));
-        let header = format!("{{'descr': '<f{size}', 'fortran_order': False, 'shape': {shape}, }}");
-        let width =
-            (NPY_MAGIC.len() + 4 + header.len() + 1).next_multiple_of(64) - NPY_MAGIC.len() - 5;
-        out.write_all(&[NPY_MAGIC, &[1, 0], &(width as u16 + 1).to_le_bytes()].concat())?;
-        writeln!(out, "{header:width$}")?;
+        out.write_all(&npy_header(self.format, self.shape))?;
         out.write_all(self.values)
     }
 }

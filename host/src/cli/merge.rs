@@ -15,7 +15,7 @@ pub struct MergeCommand {
     /// Files written by --save
     #[arg(value_name = "STATE", required = true)]
     states: Vec<PathBuf>,
-    /// For states of `exacta stats`: the variance divides by the count less this
+    /// For states of `stats` and `corr`: a variance or a covariance divides by the count less this
     #[arg(long, value_name = "N", default_value_t = 1)]
     ddof: u64,
     #[command(flatten)]

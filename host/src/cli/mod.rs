@@ -4,6 +4,8 @@ mod allocator;
 mod args;
 mod compare;
 mod completions;
+mod corr;
+mod cumsum;
 mod device;
 mod dot;
 mod escape;
@@ -18,6 +20,7 @@ mod precision;
 mod printout;
 mod progress;
 mod reduce;
+mod row_output;
 mod stats;
 mod study;
 mod sum;
@@ -42,6 +45,8 @@ Examples:
   exacta sum prices.csv --as decimal         twelve times 0.1 is 1.2
   exacta dot trades.csv -c price -c volume   a dot product
   exacta stats readings.npy --json           sum, mean, variance, stddev, norm
+  exacta cumsum ledger.csv -c amount         the balance after each row
+  exacta corr readings.csv                   covariances and correlations
   exacta matmul a.npy b.npy --out c.npy      a matrix product
   exacta compare ledger.csv -c amount        what a plain loop would have given
 
@@ -52,6 +57,8 @@ enum Command {
     Sum(sum::SumCommand),
     Dot(dot::DotCommand),
     Stats(stats::StatsCommand),
+    Cumsum(cumsum::CumsumCommand),
+    Corr(corr::CorrCommand),
     Matmul(matmul::MatmulCommand),
     Merge(merge::MergeCommand),
     Compare(compare::CompareCommand),
@@ -70,6 +77,8 @@ impl Command {
             Self::Sum(command) => command.run(),
             Self::Dot(command) => command.run(),
             Self::Stats(command) => command.run(),
+            Self::Cumsum(command) => command.run(),
+            Self::Corr(command) => command.run(),
             Self::Matmul(command) => command.run(),
             Self::Merge(command) => command.run(),
             Self::Compare(command) => command.run(),

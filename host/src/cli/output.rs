@@ -33,10 +33,11 @@ pub fn print(lines: impl Display) -> Result<()> {
 }
 
 pub fn print_json(object: &impl Serialize) -> Result<()> {
-    write(|out| {
-        object.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, escape::Json))?;
-        writeln!(out)
-    })
+    write(|out| write_json(out, object).and_then(|()| writeln!(out)))
+}
+
+pub fn write_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, escape::Json))?)
 }
 
 /// A short table whose rows each start with a name.

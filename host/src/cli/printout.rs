@@ -1,11 +1,11 @@
-//! What `sum`, `dot`, `stats` and `merge` print: a bare number, a table or JSON.
+//! What `sum`, `dot`, `stats`, `corr` and `merge` print: a bare number, a table or JSON.
 
 use std::iter;
 
 use exacta_engine::notation::Notation;
 use exacta_engine::saved::StateDraft;
 use exacta_engine::totals::{Figure, Figures, Number, Results};
-use exacta_engine::{Contract, Result, Traffic};
+use exacta_engine::{Contract, Reduction, Result, Traffic};
 use serde::{Serialize, Serializer};
 
 use super::args::StyleArgs;
@@ -100,7 +100,7 @@ impl Printout<'_> {
             Number::Decimal(digits) => digits,
         };
         // Statistics are read with their count; a plain total stands alone.
-        let counts = results.operations.len() > 1;
+        let counts = !matches!(results.totals.reduction(), Reduction::Sum | Reduction::Dot);
         if labels.by().is_empty() && labels.columns().len() == 1 && !counts {
             return output::print(text(results.of(0).figures.remove(0)));
         }

@@ -1,4 +1,4 @@
-//! What `sum`, `dot` and `stats` have in common.
+//! What `sum`, `dot`, `stats` and `corr` have in common.
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -42,27 +42,55 @@ pub struct ReduceArgs {
     verify: bool,
 }
 
-impl ReduceArgs {
-    /// With `concat`, the files of a dot product are one table, as they always are for a sum.
-    pub fn run(
-        self,
-        reduction: Reduction,
-        files: &[PathBuf],
-        ddof: u64,
+/// Which columns make a total, and what is kept of them.
+pub enum Columns {
+    Sums,
+    Stats,
+    /// With `concat`, the files are one table, as they always are for the others.
+    Dot {
         concat: bool,
-    ) -> Result<()> {
+    },
+    /// Each column has its mean, weighted by this one.
+    Weighted(String),
+    Pairs,
+}
+
+impl Columns {
+    fn reduction(&self) -> Reduction {
+        match self {
+            Self::Sums => Reduction::Sum,
+            Self::Stats => Reduction::Stats,
+            Self::Dot { .. } => Reduction::Dot,
+            Self::Weighted(_) => Reduction::Weighted,
+            Self::Pairs => Reduction::Pairs,
+        }
+    }
+
+    fn open(self, files: &[PathBuf], wanted: &[String], options: &InputOptions) -> Result<Input> {
+        match self {
+            Self::Sums | Self::Stats => Input::columns(files, wanted, options),
+            Self::Dot { concat } => Input::pairs(files, wanted, concat, options),
+            Self::Weighted(weights) => Input::weighted(
+                files,
+                wanted,
+                &InputOptions { weights: Some(weights), ..options.clone() },
+            ),
+            Self::Pairs => Input::all_pairs(files, wanted, options),
+        }
+    }
+}
+
+impl ReduceArgs {
+    pub fn run(self, columns: Columns, files: &[PathBuf], ddof: u64) -> Result<()> {
+        let reduction = columns.reduction();
         let (start, stdin) = (Instant::now(), [PathBuf::from("-")]);
         let files = if files.is_empty() { &stdin } else { files };
         let (mut options, place) = (self.input.options()?, self.place.place(files)?);
         options.may_be_decimal = self.contract == Contract::Exact;
+        options.keeps_integers = options.may_be_decimal && place.is_cpu();
         self.check_contract(reduction, &options, &place)?;
         let destination = self.result.destination(files)?;
-        let mut input = match reduction {
-            Reduction::Dot => Input::pairs(files, &self.input.columns, concat, &options)?,
-            Reduction::Sum | Reduction::Stats => {
-                Input::columns(files, &self.input.columns, &options)?
-            }
-        };
+        let mut input = columns.open(files, &self.input.columns, &options)?;
         let terms = input.terms();
         place.permit(terms).map_err(|error| error.advise("leave out --on, or pass --as f64"))?;
         let to = self.result.notation(terms)?;
@@ -147,8 +175,12 @@ impl ReduceArgs {
         options: &InputOptions,
         place: &Place,
     ) -> Result<()> {
-        let only_exact =
-            |_| Error::input("stats permits only --contract exact: each statistic is rounded once");
+        let command = if reduction == Reduction::Pairs { "corr" } else { "stats" };
+        let only_exact = |_| {
+            Error::input(format!(
+                "{command} permits only --contract exact: each statistic is rounded once"
+            ))
+        };
         self.contract.permit_operation(reduction.operation()).map_err(only_exact)?;
         self.permit(!place.is_cpu(), Need::Device, "--on")?;
         self.permit(self.input.threads.is_some_and(|it| it > 1), Need::Threads, "--threads")?;

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
-use exacta_engine::{Reduction, Result};
+use exacta_engine::Result;
 
-use super::reduce::ReduceArgs;
+use super::reduce::{Columns, ReduceArgs};
 
 /// Give each numeric column's sum, mean, variance, stddev and norm, each rounded once
 #[derive(clap::Args)]
@@ -10,6 +10,7 @@ use super::reduce::ReduceArgs;
 Examples:
   exacta stats readings.csv --missing -999 --skip-missing
   exacta stats readings.csv -c depth --by station
+  exacta stats trades.csv -c price --weights volume
   exacta stats population.npy --ddof 0 --json")]
 pub struct StatsCommand {
     /// The data, as for `exacta sum` [default: standard input]
@@ -18,12 +19,19 @@ pub struct StatsCommand {
     /// The variance divides by the count less this
     #[arg(long, value_name = "N", default_value_t = 1)]
     ddof: u64,
+    /// Give each other column's mean alone, weighted by this one
+    #[arg(long, value_name = "COLUMN")]
+    weights: Option<String>,
     #[command(flatten)]
     reduce: ReduceArgs,
 }
 
 impl StatsCommand {
     pub fn run(self) -> Result<()> {
-        self.reduce.run(Reduction::Stats, &self.files, self.ddof, true)
+        self.reduce.run(
+            self.weights.map_or(Columns::Stats, Columns::Weighted),
+            &self.files,
+            self.ddof,
+        )
     }
 }

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
-use exacta_engine::{Reduction, Result};
+use exacta_engine::Result;
 
-use super::reduce::ReduceArgs;
+use super::reduce::{Columns, ReduceArgs};
 
 /// Sum each numeric column, with one rounding
 #[derive(clap::Args)]
@@ -23,6 +23,6 @@ pub struct SumCommand {
 
 impl SumCommand {
     pub fn run(self) -> Result<()> {
-        self.reduce.run(Reduction::Sum, &self.files, 0, true)
+        self.reduce.run(Columns::Sums, &self.files, 0)
     }
 }

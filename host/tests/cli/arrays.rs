@@ -2,13 +2,13 @@
 
 use crate::support::{Shell, exact_dot, exact_sum, fixture, pipe, scattered};
 
-fn npy(descr: &str, fortran_order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+pub fn npy(descr: &str, fortran_order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header =
         format!("{{'descr': {descr}, 'fortran_order': {fortran_order}, 'shape': {shape}, }}\n");
     [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
 }
 
-fn vector<T: bytemuck::Pod>(descr: &str, values: &[T]) -> Vec<u8> {
+pub fn vector<T: bytemuck::Pod>(descr: &str, values: &[T]) -> Vec<u8> {
     npy(
         &format!("'{descr}'"),
         "False",

@@ -2,9 +2,13 @@
 
 mod axes;
 mod certified;
+mod groups;
 mod lanes;
+mod pairwise;
 mod parallel;
 mod products;
+mod running;
+mod series;
 mod short_rows;
 mod streams;
 

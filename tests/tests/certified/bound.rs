@@ -14,18 +14,18 @@ use proptest::sample::select;
 use crate::{FORMULAS, WAYS, Way, enclosures};
 
 /// Every f64 is a whole number of units of 2 to the minus this power.
-const SCALE: usize = 1075;
+pub const SCALE: usize = 1075;
 
-fn units(x: f64) -> BigInt {
+pub fn units(x: f64) -> BigInt {
     let (significand, exponent, sign) = x.integer_decode();
     (BigInt::from(significand) * sign) << (i32::from(exponent) + SCALE as i32)
 }
 
 /// A true result in units, or its square, as a fraction.
-struct Truth {
-    numerator: BigInt,
-    denominator: BigInt,
-    is_square: bool,
+pub struct Truth {
+    pub numerator: BigInt,
+    pub denominator: BigInt,
+    pub is_square: bool,
 }
 
 impl Truth {
@@ -50,7 +50,7 @@ impl Truth {
     /// Asserts that the ball holds it, and for a sum or a dot product, gives its distance from the
     /// centre in radii.
     #[track_caller]
-    fn check(&self, ball: Ball, context: impl std::fmt::Debug) -> f64 {
+    pub fn check(&self, ball: Ball, context: impl std::fmt::Debug) -> f64 {
         // A radius may fall short by its own few roundings.
         let (centre, radius) = (units(ball.high) + units(ball.low), units(ball.radius));
         let radius: BigInt = &radius + (&radius >> 30);

@@ -1,6 +1,7 @@
 //! Certified rounding, on every kernel that this processor can run.
 
 mod bound;
+mod quotients;
 mod results;
 
 use exacta_core::Format;

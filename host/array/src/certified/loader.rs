@@ -45,7 +45,7 @@ impl Loader {
         tier: Tier,
         results: Neighbours<'_>,
         workers: &Workers,
-    ) -> Result<&Panel, Interrupted> {
+    ) -> Result<&mut Panel, Interrupted> {
         self.panel.start(results.len());
         let parts = workers.share_terms(
             results,
@@ -61,7 +61,7 @@ impl Loader {
             None => self.add(tier, results)?,
         }
         self.panel.finish(results.operands.plan.terms.len() as u64);
-        Ok(&self.panel)
+        Ok(&mut self.panel)
     }
 
     fn add(&mut self, tier: Tier, results: Neighbours<'_>) -> Result<(), Interrupted> {

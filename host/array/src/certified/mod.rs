@@ -38,6 +38,15 @@ pub fn lone(formula: Formula, format: Float, terms: PackedTerms<'_>) -> Option<f
     }
 }
 
+/// What each result of a shortcut is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quantity {
+    /// One of the core's formulas.
+    Of(Formula),
+    /// `Σx·y / Σx`.
+    WeightedMean,
+}
+
 /// A reduction that certified rounding suits.
 #[derive(Debug)]
 pub struct Shortcut<'a>(Strategy<'a>);
@@ -53,17 +62,21 @@ impl<'a> Shortcut<'a> {
     /// `None` if accumulators alone are faster, or the bound would not hold.
     pub fn new(
         kernel: Kernel,
-        formula: Formula,
+        quantity: Quantity,
         operands: &'a Operands<'a>,
         workers: Workers,
     ) -> Option<Self> {
+        let formula = match quantity {
+            Quantity::Of(formula) => formula,
+            Quantity::WeightedMean => Formula::Dot,
+        };
         let is_usable = operands.gpu().is_none()
             && certified::is_sound(formula, operands.format.id(), operands.plan.terms.len() as u64)
             && certified::is_fast(kernel, formula);
         if !is_usable {
             return None;
         }
-        if formula == Formula::Dot {
+        if quantity == Quantity::Of(Formula::Dot) {
             if let Some(small) = SmallBatch::new(kernel, operands, &workers.interrupts) {
                 return Some(Self(Strategy::Small(small)));
             }
@@ -71,7 +84,9 @@ impl<'a> Shortcut<'a> {
                 return Some(Self(Strategy::Matrix(matrix)));
             }
         }
-        Panels::new(kernel, formula, operands, workers).map(Strategy::Panels).map(Self)
+        let panels = Panels::new(kernel, formula, operands, workers)?;
+        let is_ratio = quantity == Quantity::WeightedMean;
+        Some(Self(Strategy::Panels(if is_ratio { panels.over_first_sums(kernel) } else { panels })))
     }
 
     /// The most results that are redone at a time.

@@ -24,6 +24,8 @@ pub struct Panels<'a> {
     operands: &'a Operands<'a>,
     layout: Layout,
     loader: Loader,
+    /// If each result is divided by a sum, the terms of those sums and their loader.
+    divisors: Option<Box<(Operands<'a>, Loader)>>,
     workers: Workers,
     /// Which results of the current panel have not been written.
     doubts: [bool; WIDTH],
@@ -39,7 +41,14 @@ impl<'a> Panels<'a> {
     ) -> Option<Self> {
         let layout = Layout::choose(formula, operands, workers.is_alone())?;
         let loader = Loader::new(kernel, formula, operands.format, workers.interrupts.clone());
-        Some(Self { operands, layout, loader, workers, doubts: [true; WIDTH] })
+        Some(Self { operands, layout, loader, divisors: None, workers, doubts: [true; WIDTH] })
+    }
+
+    /// Divides each result by the sum of its terms in the first operand.
+    pub fn over_first_sums(self, kernel: Kernel) -> Self {
+        let (format, interrupts) = (self.operands.format, self.workers.interrupts.clone());
+        let loader = Loader::new(kernel, Formula::SUM, format, interrupts);
+        Self { divisors: Some(Box::new((self.operands.first_alone(), loader))), ..self }
     }
 
     /// The most results that are redone at a time.
@@ -115,6 +124,9 @@ impl<'a> Panels<'a> {
     ) -> Result<usize, Interrupted> {
         let (results, doubts) = (panel.part(lanes.clone()), &mut self.doubts[lanes]);
         let panel = self.loader.estimate(tier, results, &self.workers)?;
+        if let Some((operands, loader)) = self.divisors.as_deref_mut() {
+            panel.divide(loader.estimate(tier, results.within(operands), &self.workers)?);
+        }
         let (first, step) = (results.first.result as usize, results.across.step.result as usize);
         let mut left = 0;
         doubts.fill(false);

@@ -221,8 +221,10 @@ impl<'a> Grouping<'a> {
                 Some(run) => Slots::One(run.offset as u32),
                 None => {
                     odometer.fill(&mut all_slots[..len], |run, slots| {
-                        let at = |index| (run.offset + run.stride * index) as u32;
-                        slots.iter_mut().zip(0..).for_each(|(slot, index)| *slot = at(index));
+                        let mut next = run.offset as u32;
+                        for slot in slots {
+                            (*slot, next) = (next, next.wrapping_add(run.stride as u32));
+                        }
                     });
                     let all = &mut all_slots[..len];
                     let slots = if has_gaps { keep(all, &present, &mut slots) } else { all };

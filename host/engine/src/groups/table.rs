@@ -11,7 +11,7 @@ use crate::batch::{Batch, Feed};
 use crate::finish::{Finish, Sink, out_of_range};
 use crate::notation::Notation;
 use crate::stream::ExactSlots;
-use crate::totals::{Base, FixedTotal, Tally, Term, value_of};
+use crate::totals::{Base, FixedTotal, Rounder, Tally, Term, value_of};
 use crate::{Error, Reduction, Request, Result, placement, refuse};
 
 /// Totals that take more bytes than this are fetched ahead of their terms.
@@ -191,13 +191,18 @@ impl Table {
     }
 }
 
-#[rustfmt::skip]
-fn write_fixed<const SQUARES: usize>(mut totals: Vec<FixedTotal<SQUARES>>, finish: &Finish, mut out: Sink<'_>) -> Result<()> {
-    vectorized(Kernel::detect(), #[inline(always)] || {
-        for (index, total) in totals.iter_mut().enumerate() {
-            out.put(index, total.result(finish).ok_or_else(out_of_range)?);
-        }
-        Ok(())
+fn write_fixed<const SQUARES: usize>(
+    mut totals: Vec<FixedTotal<SQUARES>>,
+    &finish: &Finish,
+    mut out: Sink<'_>,
+) -> Result<()> {
+    let mut rounder = Rounder::new(finish);
+    totals.chunks_mut(Rounder::ROOM).try_for_each(|totals| {
+        out.write_block(totals.len(), |results| {
+            totals.iter_mut().enumerate().try_for_each(|(at, total)| rounder.note(at, total))?;
+            rounder.round(results);
+            Some(())
+        })
     })
 }
 

@@ -1,8 +1,7 @@
 //! The calling thread.
 
-use exacta_array::certified::Shortcut;
+use exacta_array::certified::{Quantity, Shortcut};
 use exacta_array::{Accumulator, Float, Operands, PackedTerms, Workers, accumulator};
-use exacta_core::certified::Formula;
 use exacta_core::exact::Kernel;
 use exacta_core::{FormatId, Kind, Rounding, State};
 
@@ -51,11 +50,11 @@ impl Placement for Cpu {
 
     fn shortcut<'a>(
         &self,
-        formula: Formula,
+        quantity: Quantity,
         operands: &'a Operands<'a>,
         workers: Workers,
     ) -> Option<Shortcut<'a>> {
-        Shortcut::new(self.kernel, formula, operands, workers)
+        Shortcut::new(self.kernel, quantity, operands, workers)
     }
 
     fn scatter(&mut self, batch: &Batch<'_>, feeds: &[Feed], tallies: &mut [Tally]) -> bool {

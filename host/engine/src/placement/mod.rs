@@ -13,9 +13,8 @@ mod short;
 
 use std::time::Duration;
 
-use exacta_array::certified::Shortcut;
+use exacta_array::certified::{Quantity, Shortcut};
 use exacta_array::{Interrupts, Operands, Output, PackedTerms, ResidentTerms, Workers};
-use exacta_core::certified::Formula;
 use exacta_core::{FormatId, Kind, Rounded, Rounding, State};
 
 use self::cpu::Cpu;
@@ -68,7 +67,7 @@ pub trait Placement: Send {
     }
 
     /// A faster way to round results, if it has one that suits them.
-    fn shortcut<'a>(&self, _: Formula, _: &'a Operands<'a>, _: Workers) -> Option<Shortcut<'a>> {
+    fn shortcut<'a>(&self, _: Quantity, _: &'a Operands<'a>, _: Workers) -> Option<Shortcut<'a>> {
         None
     }
 

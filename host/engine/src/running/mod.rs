@@ -9,7 +9,7 @@ mod stream;
 use std::ops::Range;
 
 use bytemuck::cast_slice;
-use exacta_array::values::{BLOCK, Block, Grouping, Reader, Slots};
+use exacta_array::values::{Block, Grouping, Reader, Slots};
 use exacta_array::{Interrupts, Values, with_terms};
 use exacta_core::certified::vectorized;
 use exacta_core::exact::Kernel;
@@ -20,7 +20,7 @@ pub use self::stream::{RunningColumn, RunningStream};
 use crate::axes::room_for;
 use crate::finish::{Finish, Sink};
 use crate::groups::filled;
-use crate::totals::Term;
+use crate::totals::{FixedTotal, Rounder, Term};
 use crate::{Reduction, Request, Result, refuse};
 
 /// Which terms each result has.
@@ -167,9 +167,9 @@ impl Scan<'_> {
         let mut lines = filled(count, Line::<SQUARES>::EMPTY)?;
         let (mut ahead, mut behind, mut slots) =
             (Reader::new(self.values), Reader::new(self.values), Vec::new());
-        let (mut done, mut in_run) = (0, 0);
+        let (mut rounder, mut done, mut in_run) = (Rounder::new(*self.finish), 0, 0);
         while done < all {
-            let len = BLOCK.min(if done < lag { lag.min(all) } else { all } - done);
+            let len = Rounder::ROOM.min(if done < lag { lag.min(all) } else { all } - done);
             let (entering, leaving) = (ahead.read(len), (done >= lag).then(|| behind.read(len)));
             slots.clear();
             if let Some(keys) = &mut keys {
@@ -200,10 +200,10 @@ impl Scan<'_> {
                         slots: slots.get(part.clone()).map_or(Slots::One(0), Slots::Each),
                         part: part.clone(),
                     };
-                    let results = &mut results[part.clone()];
-                    with_terms!(entering.terms, terms => step.take(terms, &mut lines, self.finish, results))?;
+                    with_terms!(entering.terms, terms => step.take(terms, &mut lines, &mut rounder))?;
                     (at, in_run) = (part.end, in_run + part.len());
                 }
+                rounder.round(results);
                 Some(())
             })?;
             interrupts.after(16 * len)?;
@@ -229,34 +229,57 @@ impl Step<'_> {
         &self,
         terms: &[T],
         lines: &mut [Line<SQUARES>],
-        &finish: &Finish,
-        results: &mut [u64],
+        rounder: &mut Rounder,
     ) -> Option<()> {
-        let (entering, first) = (self.entering.present, self.part.start);
+        let (entering, Range { start, end }) = (self.entering.present, self.part.clone());
         let leaving = self.leaving.map(|block| (cast_slice::<_, T>(block.terms.words()), block.present));
         vectorized(Kernel::detect(), #[inline(always)] || {
-            // A plain running sum is most common, and is worth a loop that tests nothing else.
-            if let (0, Slots::One(_), None, false) = (SQUARES, self.slots, entering, self.is_window) {
-                let total = &mut lines[0].total;
-                for (result, &term) in results.iter_mut().zip(&terms[first..]) {
-                    total.add(term);
-                    *result = total.result(&finish)?;
-                }
-                return Some(());
-            }
-            for (index, result) in results.iter_mut().enumerate() {
-                let at = first + index;
-                let line = &mut lines[if let Slots::Each(slots) = self.slots { slots[index] as usize } else { 0 }];
-                let term = unless_gap(terms, entering, at);
+            let is_plain = matches!(self.slots, Slots::One(_)) && entering.is_none() && leaving.is_none_or(|it| it.1.is_none());
+            let mut at = start;
+            while at < end {
+                let slot = if let Slots::Each(slots) = self.slots { slots[at - start] } else { 0 };
+                let (line, term) = (&mut lines[slot as usize], unless_gap(terms, entering, at));
                 if self.is_window {
-                    line.slide(term, leaving.and_then(#[inline(always)] |(terms, present)| unless_gap(terms, present, at)));
+                    let old = leaving.and_then(#[inline(always)] |(terms, present)| unless_gap(terms, present, at));
+                    line.slide(term, old);
                 } else if let Some(term) = term {
                     line.total.add(term);
                 }
-                *result = line.total.result(&finish)?;
+                rounder.note(at, &mut line.total)?;
+                at += 1;
+                if is_plain {
+                    at = self.hurry(&mut line.total, terms, leaving.map(|it| it.0), at..end, rounder);
+                }
             }
             Some(())
         })
+    }
+
+    /// Takes one line's terms for as long as they are ordinary, and gives the place where they end.
+    #[inline(always)]
+    #[rustfmt::skip]
+    fn hurry<T: Term, const SQUARES: usize>(
+        &self,
+        total: &mut FixedTotal<SQUARES>,
+        entering: &[T],
+        leaving: Option<&[T]>,
+        places: Range<usize>,
+        rounder: &mut Rounder,
+    ) -> usize {
+        // An integer's zero fits the unit, but a window must count it.
+        let counted = |term: T| (!T::FITS_ZERO || !self.is_window || term.is_ordinary()).then_some(term);
+        let entering = &entering[..places.end];
+        match leaving.map(|leaving| &leaving[..places.end]) {
+            None => total.while_ordinary(places, #[inline(always)] |at, total| {
+                total.try_add(counted(entering[at])?)?;
+                rounder.note_ordinary(at, total)
+            }),
+            Some(leaving) => total.while_ordinary(places, #[inline(always)] |at, total| {
+                total.try_remove(counted(leaving[at])?)?;
+                total.try_add(counted(entering[at])?)?;
+                rounder.note_ordinary(at, total)
+            }),
+        }
     }
 }
 

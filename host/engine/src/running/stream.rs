@@ -24,6 +24,16 @@ pub enum RunningColumn {
     Decimal(Vec<String>),
 }
 
+impl RunningColumn {
+    /// How many rows it has.
+    pub fn rows(&self) -> usize {
+        match self {
+            Self::Encoded(totals) => totals.len(),
+            Self::Decimal(totals) => totals.len(),
+        }
+    }
+}
+
 /// A gap in a batch adds nothing, but takes its place in a window.
 pub struct RunningStream {
     window: Option<usize>,

@@ -4,6 +4,9 @@
 //! integer of 128 bits in a unit of its own, and their squares are one of 256. The unit moves when
 //! a term asks for it. What no unit can hold goes to a [`Tally`].
 
+use std::ops::Range;
+
+use exacta_core::certified::{FRACTIONS, Fractions};
 use exacta_core::exact::Flags;
 use exacta_core::exact::definitions::{ExactTotal, Sample};
 use exacta_core::format::Value;
@@ -56,8 +59,7 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
     /// A term that fits the unit raises no new flag, since an ordinary one has set that unit.
     #[inline(always)]
     pub fn add<T: Term>(&mut self, term: T) {
-        self.count += 1;
-        if term.in_units(self.unit).and_then(|units| self.change(units, false)).is_none() {
+        if self.try_add(term).is_none() {
             self.add_slowly(term, false);
         }
     }
@@ -65,10 +67,23 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
     /// Takes out a term that was added. The caller must set the flags.
     #[inline(always)]
     pub fn remove<T: Term>(&mut self, term: T) {
-        self.count -= 1;
-        if term.in_units(self.unit).and_then(|units| self.change(units, true)).is_none() {
+        if self.try_remove(term).is_none() {
             self.add_slowly(term, true);
         }
+    }
+
+    /// Counts a term, and adds it if it fits the unit.
+    #[inline(always)]
+    pub fn try_add<T: Term>(&mut self, term: T) -> Option<()> {
+        self.count += 1;
+        self.change(term.in_units(self.unit)?, false)
+    }
+
+    /// As [`try_add`](Self::try_add), to take a term out.
+    #[inline(always)]
+    pub fn try_remove<T: Term>(&mut self, term: T) -> Option<()> {
+        self.count -= 1;
+        self.change(term.in_units(self.unit)?, true)
     }
 
     /// Changes nothing if an integer would overflow.
@@ -142,8 +157,59 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
         }
     }
 
-    /// The encoding of the result, unless its format cannot hold it.
+    /// Whether its integers are the whole total of finite terms that are not all zero, and suit the
+    /// core's [`Fractions`]. Its count leaves room for one more call's terms.
     #[inline(always)]
+    pub fn is_ordinary(&self) -> bool {
+        let most = (Fractions::MOST_EXPONENT >> SQUARES).cast_unsigned();
+        self.rest.is_none()
+            && self.flags == Tally::NOT_ZERO
+            && (self.unit + most as i32).cast_unsigned() <= 2 * most
+            && self.count < (1 << (52 >> SQUARES)) - FRACTIONS as u64
+    }
+
+    /// The sum, and the exponent of its unit.
+    #[inline(always)]
+    pub fn sum(&self) -> (i128, i32) {
+        (self.sum, self.unit)
+    }
+
+    /// An ordinary total's variance as a numerator and a divisor, or with no `ddof`, its squares.
+    #[inline(always)]
+    pub fn squares_over(&self, ddof: Option<u64>) -> Option<(Wide, u64)> {
+        let (&squares, count) = (self.squares.first()?, self.count);
+        let Some(ddof) = ddof else { return Some((squares, 1)) };
+        let scatter =
+            squares.checked_mul(count)?.checked_sub(Wide::square(self.sum.unsigned_abs()))?;
+        Some((scatter, count * (count - ddof)))
+    }
+
+    /// Has `step` change an ordinary total by [`try_add`](Self::try_add) and its like, for one place
+    /// after another, until it fails. A step that fails is undone, and its place is returned. The
+    /// total stays in registers meanwhile.
+    #[inline(always)]
+    pub fn while_ordinary(
+        &mut self,
+        places: Range<usize>,
+        mut step: impl FnMut(usize, &mut Self) -> Option<()>,
+    ) -> usize {
+        if !self.is_ordinary() {
+            return places.start;
+        }
+        let (mut at, mut total) = (places.start, Self { rest: None, ..*self });
+        while at < places.end {
+            let mut next = Self { rest: None, ..total };
+            if step(at, &mut next).is_none() {
+                break;
+            }
+            (at, total) = (at + 1, next);
+        }
+        *self = total;
+        at
+    }
+
+    /// The encoding of the result, unless its format cannot hold it.
+    #[inline(never)]
     pub fn result(&mut self, finish: &Finish) -> Option<u64> {
         if self.count < finish.fewest {
             return Some(finish.fill);
@@ -170,7 +236,7 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
                 sum.mean(rounding)
             });
         };
-        if count > u32::MAX.into() || size.bits() + bits(count.into()) > 256 {
+        if count > u64::from(u32::MAX) || size.checked_mul(count).is_none() {
             return None;
         }
         let magnitude = Scaled { size, exponent: 2 * unit };
@@ -194,7 +260,10 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
             if let Some(result) = self.result_despite_rest(finish) {
                 return Some(result);
             }
-            self.settle();
+            // A tie stays in doubt whatever is done, but a sum that has cancelled needs a new unit.
+            if bits(self.sum.unsigned_abs()) < SETTLED - 8 {
+                self.settle();
+            }
         }
         let tallies = self.tallies();
         finish.encode(value_of(Base::Two, &tallies[..=SQUARES], finish.operation, finish.rounding))
@@ -204,7 +273,7 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
     /// is monotonic, so it is enough that both ends agree.
     fn result_despite_rest(&self, finish: &Finish) -> Option<u64> {
         let bound = self.rest.as_ref().map_or(0, |rest| rest.bound);
-        let is_decided = bound < u32::MAX && self.sum.unsigned_abs() > bound.into();
+        let is_decided = bound < u32::MAX && self.sum.unsigned_abs() > u128::from(bound);
         if !is_decided && self.flags.non_finite().is_none() {
             return None;
         }

@@ -6,6 +6,7 @@ pub struct Labels {
     by: Vec<String>,
     columns: Vec<String>,
     /// The column that a weighted mean took its weights from, if it has a name.
+    #[cfg_attr(not(feature = "saved"), allow(dead_code))]
     pub(crate) weights: Option<String>,
     groups: usize,
     /// Every cell of every key, end to end: a million short strings would take far more room.

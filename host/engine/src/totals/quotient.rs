@@ -47,24 +47,47 @@ impl Wide {
         (Self { high, low }, 64 * dropped as i32)
     }
 
+    /// The root is at most 2^127.
     #[inline(always)]
     pub fn square(root: u128) -> Self {
-        let (low, high) = root.carrying_mul(root, 0);
-        Self { high, low }
+        let (upper, lower) = ((root >> 64) as u64, root as u64);
+        let product = |a: u64, b: u64| u128::from(a) * u128::from(b);
+        let cross = product(upper, lower) << 1;
+        let (low, carry) = product(lower, lower).overflowing_add(cross << 64);
+        Self { high: product(upper, upper) + (cross >> 64) + u128::from(carry), low }
     }
 
+    /// Both are below 2^255, and so is the sum unless this is `None`.
     #[inline(always)]
     pub fn checked_add(self, other: Self) -> Option<Self> {
         let (low, carry) = self.low.overflowing_add(other.low);
-        let (high, overflows) = self.high.carrying_add(other.high, carry);
-        (!overflows).then_some(Self { high, low })
+        Self { high: self.high + other.high + u128::from(carry), low }.unless_top_bit()
     }
 
+    /// Both are below 2^255.
     #[inline(always)]
     pub fn checked_sub(self, other: Self) -> Option<Self> {
         let (low, borrow) = self.low.overflowing_sub(other.low);
-        let (high, overflows) = self.high.borrowing_sub(other.high, borrow);
-        (!overflows).then_some(Self { high, low })
+        let high = self.high.wrapping_sub(other.high).wrapping_sub(borrow.into());
+        Self { high, low }.unless_top_bit()
+    }
+
+    #[inline(always)]
+    fn unless_top_bit(self) -> Option<Self> {
+        (self.high.cast_signed() >= 0).then_some(self)
+    }
+
+    /// The product, if it is below 2^255.
+    #[inline(always)]
+    pub fn checked_mul(self, count: u64) -> Option<Self> {
+        let words = [self.low, self.low >> 64, self.high, self.high >> 64];
+        let mut carry = 0;
+        let [a, b, c, d] = words.map(|word| {
+            let low;
+            (low, carry) = (word as u64).carrying_mul(count, carry);
+            u128::from(low)
+        });
+        Self { high: d << 64 | c, low: b << 64 | a }.unless_top_bit().filter(|_| carry == 0)
     }
 
     /// The bits up to the highest one that is set.
@@ -131,8 +154,7 @@ pub struct Scaled {
 impl ExactNumber for Scaled {
     #[inline(always)]
     fn times(&self, count: u64) -> Self {
-        let (low, carry) = self.size.low.carrying_mul(count.into(), 0);
-        Self { size: Wide { high: self.size.high * u128::from(count) + carry, low }, ..*self }
+        Self { size: self.size.checked_mul(count).expect("its maker has checked"), ..*self }
     }
 
     #[inline(always)]

@@ -8,6 +8,8 @@ use exacta_core::format::Value;
 pub trait Term: Pod {
     /// The places that a new total keeps free below its first term, for smaller ones.
     const ROOM: i32;
+    /// Whether [`in_units`](Self::in_units) takes a zero.
+    const FITS_ZERO: bool;
 
     fn value(self) -> Value;
 
@@ -28,6 +30,7 @@ pub const NO_UNIT: i32 = 1 << 20;
 
 impl Term for f64 {
     const ROOM: i32 = 40;
+    const FITS_ZERO: bool = false;
 
     #[inline(always)]
     fn value(self) -> Value {
@@ -54,6 +57,7 @@ macro_rules! integers {
     ($($type:ty)*) => {$(
         impl Term for $type {
             const ROOM: i32 = 0;
+            const FITS_ZERO: bool = true;
 
             #[inline(always)]
             fn value(self) -> Value {

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from . import _native
 
-Op: TypeAlias = Literal["sum", "dot", "mean", "var", "std", "norm"]
+Op: TypeAlias = Literal["sum", "dot", "mean", "var", "std", "norm", "average"]
 Rounding: TypeAlias = Literal["nearest", "down", "up", "zero"]
 DType: TypeAlias = np.dtype[Any]
 Records: TypeAlias = NDArray[np.void]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _native, _reductions, _values
+from . import _engine, _native, _reductions, _values
 from ._gaps import Gapped, read
 from ._inputs import (
     FLOAT64,
@@ -21,7 +21,7 @@ from ._inputs import (
     term_type,
     thread_limit,
 )
-from ._job import DType
+from ._job import DType, Job
 from ._labelled import require_labels_along, require_same_labels
 from ._values import Call
 
@@ -53,7 +53,12 @@ def average(
     elif dtype is None:
         dtype = FLOAT64
     result = _values.result_type_of("average", arrays, dtype)
-    means = _values.reduce(call, [a, weights], arrays, axis, result, keepdims)
+    if all(map(_is_plain, arrays)) and values.data.dtype == factors.data.dtype:
+        job = Job("average", term_type(values.data.dtype), result, axes_of(axis, values.data.ndim), 0, on, call.threads)
+        means: Any = _engine.reduce(job, values.data, factors.data)
+        means = (means if keepdims else means.squeeze(job.axes))[()]
+    else:
+        means = _values.reduce(call, [a, weights], arrays, axis, result, keepdims)
     may_raise = weights is not None and type(means).__module__ == "numpy" and np.isnan(means).any()
     if not (returned or may_raise):
         return means
@@ -67,6 +72,11 @@ def average(
     if not returned:
         return means
     return means, _values.reduce(adding, [a, weights], [spread], axis, real, keepdims)
+
+
+def _is_plain(values: Gapped) -> bool:
+    """Whether the certified kernels take it: floats in memory, with no gaps."""
+    return type(values.data) is np.ndarray and values.data.dtype.kind == "f" and values.present is None
 
 
 def _fitted(a: Terms, values: Gapped, weights: Terms, axis: Axis) -> Gapped:

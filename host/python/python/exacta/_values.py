@@ -23,7 +23,7 @@ from ._inputs import (
 from ._job import DType, Op, kept, parts
 from ._labelled import require_same_labels
 
-AnyOp: TypeAlias = Op | Literal["average", "cov", "corr"]
+AnyOp: TypeAlias = Op | Literal["cov", "corr"]
 #: The key of each index along an axis, and the number of groups.
 Keys: TypeAlias = tuple[Gapped, int]
 #: The arrays, the axes to reduce, and any keys, whose groups replace the one axis.
