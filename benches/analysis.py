@@ -22,13 +22,14 @@ RANDOM = np.random.default_rng(1)
 
 # The peak is read in a new process, where nothing else has raised it.
 MEMORY = """
-import resource, exacta, numpy as np
-keys, x = np.arange(2 * 10**6), np.empty(2 * 10**6)
+import exacta, numpy as np
+def peak():
+    return 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+keys, x = np.arange(2 * 10**6), np.random.default_rng(1).standard_normal(2 * 10**6)
 keys %= 10**6
-np.random.default_rng(1).standard_normal(out=x)
-before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+before = peak()
 exacta.bincount(keys, x, threads=1)
-print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024 / 10**6)
+print((peak() - before) / 10**6)
 """
 
 
@@ -116,7 +117,7 @@ def hard(x: np.ndarray) -> None:
     for name, a in {
         "small integers": np.round(3 * x),
         "10^9 + normal": 1e9 + x,
-        "log-normal, σ = 3": np.exp(3 * x),  # noqa: RUF001
+        "exp(3 * normal)": np.exp(3 * x),
         "outliers of 10^±300": np.where(x > 4, 1e300, np.where(x < -4, 1e-300, x)),
         "spread over 2^±60": np.ldexp(x, RANDOM.integers(-60, 61, TERMS)),
     }.items():

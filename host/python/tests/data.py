@@ -14,6 +14,11 @@ def scattered(shape, dtype=np.float64, spread=30, seed=1):
     return np.ldexp(random.standard_normal(shape), exponents).astype(dtype)
 
 
+def with_nan(a, seed=2):
+    """A copy in which about one element in five is NaN."""
+    return np.where(np.random.default_rng(seed).random(a.shape) < 0.2, a.dtype.type("nan"), a)
+
+
 @st.composite
 def hard(draw, shape, dtype):
     """Any values; or a few bits near one place in the range, which tie, cancel and overflow."""

@@ -60,7 +60,9 @@ def test_complex_chunks():
     assert_same(found.view(float), expected("sum", z.view(float), axis=0)[np.newaxis])
 
 
-def test_a_masked_chunk_is_refused():
-    lazy = exacta.sum(da.ma.masked_less(da.arange(9.0, chunks=3), 1))
+def test_a_masked_chunk_is_never_read_as_if_whole():
+    masked = da.ma.masked_less(da.arange(1.0, 10, chunks=3), 2)
+    assert_same(exacta.sum(masked).compute(), 44.0)
+    # Dask does not know that these chunks are masked.
     with pytest.raises(ValueError, match="masked"):
-        lazy.compute()
+        exacta.sum(masked.map_blocks(lambda chunk: chunk, meta=np.empty(0))).compute()

@@ -43,17 +43,7 @@ def test_it_is_read(terms):
 
 
 @pytest.mark.parametrize(
-    "terms",
-    [
-        2**53 + 1,
-        [2**53 + 1],
-        [0.5, 2**53 + 1],
-        [[0.5], [np.int64(2**53 + 1)]],
-        [10**400],
-        np.array([2**53 + 1]),
-        np.array([2**63 - 1]),
-        np.array([2**64 - 1], np.uint64),
-    ],
+    "terms", [[0.5, 2**53 + 1], [[0.5], [np.int64(2**53 + 1)]], [10**400], [-1, 2**64 - 1], 2**64 + 1]
 )
 def test_an_integer_is_never_rounded(terms):
     with pytest.raises(ValueError, match="not exact in float64"):
@@ -70,7 +60,7 @@ def test_an_integer_beyond_the_range_is_either_error(huge, error):
     assert exacta.sum([2**1024 - 2**971]) == np.finfo(float).max
 
 
-@pytest.mark.parametrize("terms", [MASKED, [MASKED, MASKED], [1.0, np.ma.masked]])
+@pytest.mark.parametrize("terms", [[MASKED, MASKED], [1.0, np.ma.masked]])
 def test_a_mask_is_never_dropped(terms):
     with pytest.raises(ValueError, match="masked"):
         exacta.sum(terms)

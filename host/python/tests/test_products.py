@@ -65,7 +65,7 @@ def test_shapes_and_types_are_numpys(kind, x, y):
         (lambda: exacta.matmul(np.ones((2, 1, 1)), np.ones((3, 1, 1))), ValueError, "batches"),
         (lambda: exacta.matmul(2.0, [1.0]), ValueError, "no axes"),
         (lambda: exacta.matmul([[1.0]], [1.0], [1.0, 2.0]), ValueError, r"\(2,\).*\(1,\)"),
-        (lambda: exacta.matmul([[2**53 + 1]], [1]), ValueError, "not exact"),
+        (lambda: exacta.residual([[2**53 + 1]], [1], [0]), ValueError, "not exact"),
         (lambda: exacta.matmul([[1j]], [1], dtype=float), TypeError, "complex"),
         (lambda: exacta.vdot([1, 2], [1, 2, 3]), ValueError, r"\(2,\) and \(3,\)"),
         (lambda: exacta.residual([[1.0]], [1.0], None), TypeError, "needs b"),

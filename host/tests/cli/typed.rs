@@ -120,8 +120,13 @@ fn the_format_is_the_widest_of_the_columns_read() {
 fn integers_and_decimals_are_never_rounded_silently() {
     for file in in_both_forms("numbers") {
         let sum = |args: &str| pipe(&format!("sum --skip-missing -c {args}"), &file);
-        sum("i8").refuses(&["row 1", "-9223372036854775807", "--as decimal", "--as f64"]);
-        sum("u8").refuses(&["18446744073709551615"]);
+        sum("i8 --on model").refuses(&[
+            "row 1",
+            "-9223372036854775807",
+            "--as decimal",
+            "--as f64",
+        ]);
+        sum("u8 --to decimal").prints("18446744073709551617");
         sum("u8 --as f64").prints("1.8446744073709552e19").says(&["1 value changed"]);
         for name in ["d32", "d64", "d128"] {
             sum(&format!("{name} --as f64"))

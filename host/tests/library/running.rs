@@ -1,8 +1,8 @@
 //! Running totals and moving windows.
 
 use exacta::{Operation, Request, Values, View};
-use exacta_core::format::Floating;
 use exacta_core::Rounding;
+use exacta_core::format::Floating;
 use exacta_tests::oracle::{Number, dyadic};
 use exacta_tests::seeded;
 use exacta_tests::terms::{band, near_a_tie};

@@ -26,7 +26,7 @@ pub struct Heading {
     pub by: Vec<String>,
     pub columns: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub weights: Option<String>,
+    pub weighted_by: Option<String>,
     pub parts: Vec<String>,
 }
 
@@ -80,7 +80,14 @@ pub fn write(
     let (by, columns) = (labels.by().to_vec(), labels.columns().to_vec());
     line(
         out,
-        &Heading { op, format, by, columns, weights: labels.weights.clone(), parts: parts.clone() },
+        &Heading {
+            op,
+            format,
+            by,
+            columns,
+            weighted_by: labels.weights.clone(),
+            parts: parts.clone(),
+        },
     )?;
     for group in 0..labels.groups() {
         let tallies = tallies.take(labels.columns().len()).flatten();

@@ -75,13 +75,17 @@ impl Merger {
         }
         if !mem::replace(&mut self.has_rows, has_rows) {
             let labels = Labels::new(heading.by.clone(), heading.columns.clone())
-                .weighted_by(heading.weights.clone());
+                .weighted_by(heading.weighted_by.clone());
             let (reduction, terms) = (heading.op, heading.format);
             self.totals = Some(Joined { reduction, terms, labels, tallies: Vec::new() });
             self.groups.clear();
         }
         let totals = self.totals.as_mut().expect("the first file set them");
-        positions("is weighted by", totals.labels.weights.as_slice(), heading.weights.as_slice())?;
+        positions(
+            "is weighted by",
+            totals.labels.weights.as_slice(),
+            heading.weighted_by.as_slice(),
+        )?;
         let turned = turn_pairs(&mut heading, totals.labels.columns());
         let cells = positions("is grouped by", totals.labels.by(), &heading.by)?;
         let columns = positions("has the columns", totals.labels.columns(), &heading.columns)?;

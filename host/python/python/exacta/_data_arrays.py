@@ -80,6 +80,9 @@ def _reduced(
     """The data of the results, in which each reduced axis stays."""
     values = read(array.data, skips_nan=skipna is not False)
     axes = tuple(axis for axis, name in enumerate(array.dims) if name in dims)
+    # As in xarray, a variable that lacks the dimensions is its own mean.
+    if not axes and call.op == "mean" and dtype is None and array.ndim:
+        return array.data
     if is_integer(values.data.dtype) and keys is None:
         count = np.prod([array.shape[axis] for axis in axes])
         call = call if count < call.fewest else replace(call, fewest=0)
@@ -167,7 +170,10 @@ class ArrayAccessor(Statistics):
         return Rolling(self._labelled, name, window, fewest, (window - 1) // 2 * center)
 
     def groupby(self, group: Any) -> "GroupBy":
-        """`group` has one dimension. It is a DataArray, or a name such as "time.month"."""
+        """`group` has one dimension. It is a DataArray, or a name such as "time.month".
+
+        The labels are read at once, even if Dask holds them.
+        """
         labels = group if isinstance(group, xr.DataArray) else self._labelled[group]
         if labels.ndim != 1 or labels.name is None:
             raise ValueError("the groups must have a name, and one dimension")
@@ -264,7 +270,9 @@ class GroupBy(Statistics):
             dims = [name if it == dim else it for it in array.dims]
             results = _reduced(call, array, [dim], skipna, dtype, keys)
             results = xr.DataArray(results, _coords_without(array, [dim]), dims)
-            return results.assign_coords({name: distinct})
+            results = results.assign_coords({name: distinct})
+            # As in xarray, the groups come first in a Dataset.
+            return results if isinstance(labelled, xr.DataArray) else results.transpose(name, ...)
 
         labelled = self._labelled
         if name in getattr(labelled, "data_vars", ()):

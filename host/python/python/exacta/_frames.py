@@ -33,26 +33,29 @@ def reduced(
     values = terms_of(column)
     result = result_type(call.op, column, values, dtype)
     results = _values.grouped(replace(call, fewest=0), [values], (0,), result, keys)
-    missing = None
-    if not skipna or call.fewest:
-        gaps, adding = np.asarray(column.isna()), Call("sum")
-        count = _values.grouped(adding, [Gapped(~gaps if skipna else gaps)], (0,), FLOAT64, keys)
-        missing = count < call.fewest if skipna else count > 0
-        if not skipna and call.fewest:
-            missing |= _values.grouped(adding, [Gapped(~gaps)], (0,), FLOAT64, keys) < call.fewest
-    return like(column, results, missing)
+    if skipna and not call.fewest:
+        return like(column, results)
+
+    def count(flags: NDArray[Any]) -> Any:
+        return _values.grouped(Call("sum"), [Gapped(flags)], (0,), FLOAT64, keys)
+
+    gaps = np.asarray(column.isna())
+    return like(column, results, (count(~gaps) < call.fewest) | (not skipna and count(gaps) > 0))
 
 
 def cumulative(
     call: Call, column: Any, keys: Keys | None, skipna: bool, dtype: DTypeLike | None
 ) -> Any:
-    """A column's running totals. As in pandas, a gap's own result is missing."""
+    """A column's running totals. As in pandas, they are missing at a gap, and in a row with no key."""
     values, missing = terms_of(column), np.asarray(column.isna())
-    result = result_type("sum", column, values, dtype)
+    result, keyless = result_type("sum", column, values, dtype), np.zeros_like(missing)
+    if keys and keys[0].present is not None:
+        values, keyless = values.only(keys[0].present), ~keys[0].present
+        keys = Gapped(keys[0].data), max(keys[1], 1)
     totals = _values.running(call, values, 0, result, keys=keys)
     if not skipna:
-        missing = _values.running(Call("sum"), Gapped(missing), 0, FLOAT64, keys=keys) > 0
-    return like(column, totals, missing)
+        missing = _values.running(Call("sum"), Gapped(missing & ~keyless), 0, FLOAT64, keys=keys) > 0
+    return like(column, totals, missing | keyless)
 
 
 def _is_across(table: Table, axis: int | str) -> bool:
@@ -239,12 +242,8 @@ class GroupBy(Statistics):
         """The running total of each row's group."""
         table, call = numeric(grouped_columns(self._groups, self._selection), numeric_only), Call("sum", 0, on, thread_limit(threads))
         keys, sizes = numbered(self._groups)
-
-        def results(column: Any) -> Any:
-            column = column if keys.present is None else _nullable(column).where(keys.present)
-            return cumulative(call, column, (Gapped(keys.data), max(len(sizes), 1)), skipna, dtype)
-
-        return each_column(table, table.index, results)
+        by = keys, len(sizes)
+        return each_column(table, table.index, lambda it: cumulative(call, it, by, skipna, dtype))
 
 
 def grouped_columns(groups: Any, selection: Any) -> Table:
@@ -267,12 +266,6 @@ def numbered(groups: Any) -> tuple[Gapped, Table]:
     if not counts.all() and counts.any() and keys.max() < np.count_nonzero(counts):
         keys = np.flatnonzero(counts)[keys]
     return Gapped(keys, present), sizes
-
-
-def _nullable(column: Any) -> Any:
-    """NumPy's integers would be rounded to floats by a gap."""
-    is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biu"
-    return column.convert_dtypes() if is_plain else column
 
 
 def _narrowed(sums: Any, column: Any) -> Any:

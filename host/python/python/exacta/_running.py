@@ -130,7 +130,8 @@ def _moving(
 ) -> Any:
     values, window = read(a, skips_nan=True), operator.index(window)
     index = axis_of(axis, values.data.ndim)
-    if not 1 <= window <= (length := values.data.shape[index]):
+    length = values.data.shape[index]
+    if not 1 <= window <= length:
         raise ValueError(f"the window must be from 1 to {length}, the axis's length, not {window}")
     fewest = window if min_count is None else operator.index(min_count)
     if not 1 <= fewest <= window:
