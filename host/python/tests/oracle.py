@@ -99,14 +99,22 @@ def running(op, x, axis, *, window=None, fewest=0, dtype=None, ddof=0, where=Tru
 
 def grouped(op, keys, x, y=1.0, *, size, where=True, **options):
     """The result of each key along the last axis."""
-    results = [expected(op, x, y, axis=-1, where=(keys == key) & where, **options) for key in range(size)]
+    results = [
+        expected(op, x, y, axis=-1, where=(keys == key) & where, **options) for key in range(size)
+    ]
     return np.stack(results, axis=-1)
 
 
 def assert_like(found, theirs):
     """The same kind of object, type and shape as another library gives, and nearly its values."""
     assert type(found) is type(theirs)
-    np.testing.assert_allclose(found, theirs, rtol=4 * np.finfo(found.dtype if found.dtype.kind in "fc" else float).eps ** 0.5, atol=1e-7, strict=True)
+    np.testing.assert_allclose(
+        found,
+        theirs,
+        rtol=4 * np.finfo(found.dtype if found.dtype.kind in "fc" else float).eps ** 0.5,
+        atol=1e-7,
+        strict=True,
+    )
 
 
 def assert_same(found, wanted):

@@ -65,7 +65,10 @@ def test_masked_elements_are_left_out_as_numpy_does(op):
 
 
 def test_a_mask_reaches_products_accumulators_and_running_totals():
-    a, b = np.ma.array([1.0, 2, 4, 8], mask=[0, 1, 0, 0]), np.ma.array([3, 5, 7, 9], mask=[0, 0, 0, 1])
+    a, b = (
+        np.ma.array([1.0, 2, 4, 8], mask=[0, 1, 0, 0]),
+        np.ma.array([3, 5, 7, 9], mask=[0, 0, 0, 1]),
+    )
     assert_same(exacta.dot(a, b), 31.0)
     assert_same(exacta.dot(np.ma.vstack([a, a]), b).data, [31.0, 31.0])
     assert_same(exacta.average(a, weights=b), 3.1)

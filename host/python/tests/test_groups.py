@@ -1,5 +1,6 @@
 """Reductions by keys and by segments."""
 
+import itertools
 import pickle
 
 import dask
@@ -32,9 +33,11 @@ def test_each_group_has_the_oracles_bits(data, dtype, op, skips):
 
 def test_segments_may_be_empty():
     x, offsets = scattered((9, 2), spread=200), [0, 0, 4, 4, 9]
-    wanted = [expected("mean", x[a:b], axis=0) for a, b in zip(offsets, offsets[1:], strict=False)]
+    wanted = [expected("mean", x[a:b], axis=0) for a, b in itertools.pairwise(offsets)]
     assert_same(exacta.aggregate_segments(offsets, x, "mean"), wanted)
-    assert_same(exacta.aggregate_segments([0, 2, 3], [1.0, 2, 3], "dot", weights=[4, 5, 6]), [14.0, 18])
+    assert_same(
+        exacta.aggregate_segments([0, 2, 3], [1.0, 2, 3], "dot", weights=[4, 5, 6]), [14.0, 18]
+    )
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int64, np.uint64])
@@ -62,7 +65,14 @@ def test_a_number_stands_for_every_term_and_a_nan_fill_makes_floats():
 
 def test_bincount_is_numpys():
     x = scattered(12, spread=3)
-    for arguments in [(KEYS, x), (KEYS, x.astype("f4"), 9), (KEYS, KEYS), (KEYS > 1, x, 1), (KEYS,), ([],)]:
+    for arguments in [
+        (KEYS, x),
+        (KEYS, x.astype("f4"), 9),
+        (KEYS, KEYS),
+        (KEYS > 1, x, 1),
+        (KEYS,),
+        ([],),
+    ]:
         assert_like(exacta.bincount(*arguments), np.bincount(*arguments))
     assert_same(exacta.bincount([0, 0, 1, 0], [1e16, 1, 0.5, -1e16]), [1.0, 0.5])
     assert_same(exacta.bincount([], [], 2), [0.0, 0.0])
@@ -80,7 +90,11 @@ def test_bincount_is_numpys():
         (lambda: exacta.aggregate([0], [[1.0]]), ValueError, "axis="),
         (lambda: exacta.aggregate([0], [1.0], "max"), ValueError, "one of sum, mean"),
         (lambda: exacta.aggregate([0], [1.0], "var", weights=[1]), ValueError, "with weights"),
-        (lambda: exacta.aggregate(pd.Series([0, 1])[::-1], pd.Series([1.0, 2])), ValueError, "by position"),
+        (
+            lambda: exacta.aggregate(pd.Series([0, 1])[::-1], pd.Series([1.0, 2])),
+            ValueError,
+            "by position",
+        ),
         (lambda: exacta.aggregate_segments([0, 1], [1.0, 2.0]), ValueError, "from 0 to 2"),
     ],
 )
@@ -97,11 +111,23 @@ def test_any_chunks_give_the_same_bits_lazily(chunks, op):
     masked = da.ma.masked_invalid(lazy)
     for found, wanted in [
         (getattr(exacta, f"nan{op}")(lazy), expected(op, x, where=present)),
-        (getattr(exacta, f"nan{op}")(lazy, 1, where=where), expected(op, x, axis=1, where=present & where)),
-        (getattr(exacta, op)(lazy, 0, where=~da.isnan(lazy)), expected(op, x, axis=0, where=present)),
+        (
+            getattr(exacta, f"nan{op}")(lazy, 1, where=where),
+            expected(op, x, axis=1, where=present & where),
+        ),
+        (
+            getattr(exacta, op)(lazy, 0, where=~da.isnan(lazy)),
+            expected(op, x, axis=0, where=present),
+        ),
         (getattr(exacta, op)(masked, 1), expected(op, x, axis=1, where=present)),
-        (exacta.aggregate(KEYS, lazy, f"nan{op}", axis=1), grouped(op, KEYS, x, size=6, where=present)),
-        (exacta.aggregate(da.from_array(KEYS, 5), x[0], op, size=7), grouped(op, KEYS, x[0], size=7)),
+        (
+            exacta.aggregate(KEYS, lazy, f"nan{op}", axis=1),
+            grouped(op, KEYS, x, size=6, where=present),
+        ),
+        (
+            exacta.aggregate(da.from_array(KEYS, 5), x[0], op, size=7),
+            grouped(op, KEYS, x[0], size=7),
+        ),
     ]:
         assert isinstance(found, da.Array)
         assert (found.shape, found.dtype) == (wanted.shape, wanted.dtype)

@@ -43,7 +43,8 @@ def test_it_is_read(terms):
 
 
 @pytest.mark.parametrize(
-    "terms", [[0.5, 2**53 + 1], [[0.5], [np.int64(2**53 + 1)]], [10**400], [-1, 2**64 - 1], 2**64 + 1]
+    "terms",
+    [[0.5, 2**53 + 1], [[0.5], [np.int64(2**53 + 1)]], [10**400], [-1, 2**64 - 1], 2**64 + 1],
 )
 def test_an_integer_is_never_rounded(terms):
     with pytest.raises(ValueError, match="not exact in float64"):

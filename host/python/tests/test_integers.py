@@ -19,17 +19,27 @@ ODD = 2**53 + 1
 TYPES = st.sampled_from(["i8", "i8", "u8", ">i8", "i4", "u2", "i1", "?"])
 
 
-@given(arrays.arrays(TYPES, (3, 5)), arrays.arrays(TYPES | st.just("f8"), (3, 5)), arrays.valid_tuple_axes(2))
+@given(
+    arrays.arrays(TYPES, (3, 5)),
+    arrays.arrays(TYPES | st.just("f8"), (3, 5)),
+    arrays.valid_tuple_axes(2),
+)
 def test_every_bit_counts(x, y, axis):
     for op in UNARY:
         assert_same(getattr(exacta, op)(x.T, axis=axis), expected(op, x.T, axis=axis, dtype=float))
     # A zero times a negative number is -0, as it is in float64.
-    assert_same(exacta.dot(x, y, axis=axis) + 0.0, expected("dot", x, y, axis=axis, dtype=float) + 0.0)
+    assert_same(
+        exacta.dot(x, y, axis=axis) + 0.0, expected("dot", x, y, axis=axis, dtype=float) + 0.0
+    )
     for product in (exacta.dot, exacta.matmul):
-        assert_same(product(x, y.T) + 0.0, expected("dot", x[:, None], y, axis=2, dtype=float) + 0.0)
+        assert_same(
+            product(x, y.T) + 0.0, expected("dot", x[:, None], y, axis=2, dtype=float) + 0.0
+        )
 
 
-@pytest.mark.parametrize("terms", [[ODD, -(2**53)], [[ODD], [np.int64(-(2**53))]], iter([ODD, 1 - ODD])])
+@pytest.mark.parametrize(
+    "terms", [[ODD, -(2**53)], [[ODD], [np.int64(-(2**53))]], iter([ODD, 1 - ODD])]
+)
 def test_lists_of_integers_are_exact(terms):
     assert_same(exacta.sum(terms), 1.0)
 
@@ -51,7 +61,7 @@ def test_a_sum_in_integers_is_exact_or_refused():
     assert_same(exacta.nansum(x), np.int64(2**63 - 6))
     assert_same(exacta.cumsum(x, dtype=float), running("sum", x, 0, dtype=float))
     for call in (lambda: exacta.cumsum(x), lambda: exacta.sum([200, 100], dtype=np.uint8)):
-        with pytest.raises(OverflowError, match="beyond the range of u?int"):
+        with pytest.raises(OverflowError, match=r"beyond the range of u?int"):
             call()
 
 
@@ -72,7 +82,9 @@ def test_the_mean_of_timestamps_is_right_to_the_nanosecond(lazy):
 @pytest.mark.parametrize("kind", ["sum", "moments"])
 def test_an_accumulator_keeps_integers_as_it_does_floats(kind):
     for terms in ([], [0, 0], [1, -1], [3, 0, 2**53]):
-        whole, floats = (exacta.Accumulator(kind=kind).add(np.array(terms, t)) for t in (int, float))
+        whole, floats = (
+            exacta.Accumulator(kind=kind).add(np.array(terms, t)) for t in (int, float)
+        )
         assert whole.to_bytes() == floats.to_bytes()
     lazy = da.from_array(np.array([2**64 - 1] * 3, np.uint64), 2)
     assert exacta.Accumulator(kind=kind).add(lazy).as_fraction() == 3 * (2**64 - 1)

@@ -29,9 +29,16 @@ def test_a_weighted_mean_is_rounded_once(problem, dtype, is_mixed):
 @pytest.mark.parametrize("weight_type", [np.float32, np.int8, np.int64])
 def test_average_is_numpys(dtype, weight_type):
     x, w = scattered((2, 3, 4), spread=2).astype(dtype), np.arange(1, 25, dtype=weight_type)
-    for axis, weights in [(None, w.reshape(x.shape)), (1, w[:3]), ((2, 0), w[:8].reshape(4, 2)), (-1, None)]:
+    for axis, weights in [
+        (None, w.reshape(x.shape)),
+        (1, w[:3]),
+        ((2, 0), w[:8].reshape(4, 2)),
+        (-1, None),
+    ]:
         for keepdims in (False, True):
-            ours, theirs = (it.average(x, axis, weights, True, keepdims=keepdims) for it in (exacta, np))
+            ours, theirs = (
+                it.average(x, axis, weights, True, keepdims=keepdims) for it in (exacta, np)
+            )
             assert_like(ours[0], theirs[0])
             assert_like(ours[1], theirs[1].real)
             assert_same(exacta.average(x, axis, weights, keepdims=keepdims), ours[0])
@@ -58,18 +65,38 @@ def test_each_entry_has_the_oracles_bits(data, dtype, variables, observations):
 
 def test_the_shapes_are_numpys():
     x = scattered((3, 8), spread=2)
-    for arguments in [(x,), (x[0],), (x[0], x[1]), (x.astype("f4"), x[:2]), (x[:, :1],), (x[:, :0],), (x[:0],), ([],), ([1, 2, 4], [[1, 5, 2]])]:
-        for name, options in [("cov", {}), ("cov", {"bias": True}), ("cov", {"ddof": 2}), ("corrcoef", {})]:
+    for arguments in [
+        (x,),
+        (x[0],),
+        (x[0], x[1]),
+        (x.astype("f4"), x[:2]),
+        (x[:, :1],),
+        (x[:, :0],),
+        (x[:0],),
+        ([],),
+        ([1, 2, 4], [[1, 5, 2]]),
+    ]:
+        for name, options in [
+            ("cov", {}),
+            ("cov", {"bias": True}),
+            ("cov", {"ddof": 2}),
+            ("corrcoef", {}),
+        ]:
             with warnings.catch_warnings(action="ignore"):
                 theirs = getattr(np, name)(*arguments, **options)
             # With too few observations, NumPy may give an infinity.
-            assert_like(getattr(exacta, name)(*arguments, **options), theirs + 0 * theirs if np.isinf(theirs).any() else theirs)
+            assert_like(
+                getattr(exacta, name)(*arguments, **options),
+                theirs + 0 * theirs if np.isinf(theirs).any() else theirs,
+            )
     assert_like(exacta.corrcoef(x.T, x[0], rowvar=False), np.corrcoef(x.T, x[0], rowvar=False))
 
 
 def test_a_correlation_far_from_zero_is_exact():
     times = np.arange(2**62, 2**62 + 50)
-    assert_same(exacta.corrcoef([times, times[::-1], times]), [[1.0, -1, 1], [-1, 1, -1], [1, -1, 1]])
+    assert_same(
+        exacta.corrcoef([times, times[::-1], times]), [[1.0, -1, 1], [-1, 1, -1], [1, -1, 1]]
+    )
 
 
 @pytest.mark.parametrize(
@@ -79,8 +106,16 @@ def test_a_correlation_far_from_zero_is_exact():
         (lambda: exacta.cov(np.ones((2, 2, 2))), ValueError, "one axis or two"),
         (lambda: exacta.cov([1.0, 2.0], None, False), TypeError, "rowvar by name"),
         (lambda: exacta.corrcoef([1j, 2]), TypeError, "real numbers"),
-        (lambda: exacta.cov(pd.Series([1.0, 2]), pd.Series([1.0, 3])[::-1]), ValueError, "by position"),
-        (lambda: exacta.average(pd.DataFrame([[1.0], [2]]), 0, pd.Series([1, 3])[::-1]), ValueError, "by position"),
+        (
+            lambda: exacta.cov(pd.Series([1.0, 2]), pd.Series([1.0, 3])[::-1]),
+            ValueError,
+            "by position",
+        ),
+        (
+            lambda: exacta.average(pd.DataFrame([[1.0], [2]]), 0, pd.Series([1, 3])[::-1]),
+            ValueError,
+            "by position",
+        ),
     ],
 )
 def test_a_wrong_argument_is_named(call, error, words):

@@ -77,7 +77,9 @@ def test_min_count_and_ddof():
     agree(lambda it: it.groupby(KEYS["j"]).std(ddof=0), NUMBERS)
 
 
-@pytest.mark.parametrize("table", [NUMBERS, NULLABLE, NUMBERS[:0]], ids=["numpy", "nullable", "empty"])
+@pytest.mark.parametrize(
+    "table", [NUMBERS, NULLABLE, NUMBERS[:0]], ids=["numpy", "nullable", "empty"]
+)
 @pytest.mark.parametrize("op", OPS)
 @pytest.mark.parametrize(
     ("by", "options"),
@@ -106,7 +108,10 @@ def test_groups(table, op, by, options):
 def test_running_totals_by_group(by, skipna):
     for table in (NUMBERS[["x", "single", "n"]], NULLABLE):
         columns = list(table)
-        agree(lambda it, columns=columns: it.groupby(by)[columns].cumsum(skipna=skipna), table.assign(**KEYS))
+        agree(
+            lambda it, columns=columns: it.groupby(by)[columns].cumsum(skipna=skipna),
+            table.assign(**KEYS),
+        )
 
 
 @TABLES
@@ -131,8 +136,14 @@ def test_the_bits_are_the_oracles():
     table, where, keys = pd.DataFrame({"x": x, "w": w, "j": KEYS["j"]}), ~np.isnan(x), KEYS["j"]
     for op in OPS:
         assert_same(getattr(table.exacta, op)()["x"], expected(op, x, ddof=1, where=where))
-        assert_same(getattr(table.exacta.groupby("j"), op)().x, grouped(op, keys, x, size=2, ddof=1, where=where))
-        assert_same(getattr(table.x.exacta.rolling(4, 2), op)(), running(op, x, 0, window=4, fewest=2, ddof=1, where=where))
+        assert_same(
+            getattr(table.exacta.groupby("j"), op)().x,
+            grouped(op, keys, x, size=2, ddof=1, where=where),
+        )
+        assert_same(
+            getattr(table.x.exacta.rolling(4, 2), op)(),
+            running(op, x, 0, window=4, fewest=2, ddof=1, where=where),
+        )
     assert_same(table.exacta.average("w")["x"], expected("average", x, w, where=where))
     assert_same(table.exacta.corr().x["w"], expected("corr", x, w, where=where))
 
@@ -140,7 +151,9 @@ def test_the_bits_are_the_oracles():
 def test_long_integers_and_times_keep_every_bit():
     start = pd.Timestamp("2261-01-01", tz="Asia/Tokyo").as_unit("ns")
     times = start + pd.to_timedelta([1, 2, None, 6], "ns")
-    table = pd.DataFrame({"k": [0, 0, 1, 1], "n": pd.array([2**62 + 1, 2, None, 2**62], "Int64"), "t": times})
+    table = pd.DataFrame(
+        {"k": [0, 0, 1, 1], "n": pd.array([2**62 + 1, 2, None, 2**62], "Int64"), "t": times}
+    )
     assert table.exacta.groupby("k")["n"].sum().tolist() == [2**62 + 3, 2**62]
     assert table.exacta.groupby("k")["t"].mean().tolist() == [times[1], times[3]]
     assert table.t.exacta.mean() == start + pd.Timedelta(3, "ns")
@@ -151,7 +164,12 @@ def test_long_integers_and_times_keep_every_bit():
 @pytest.mark.parametrize("op", OPS)
 @pytest.mark.parametrize("partitions", [1, 11])
 def test_dask_tables_stay_lazy_and_give_the_same_bits(op, partitions):
-    table = NUMBERS[["n"]].assign(x=with_nan(scattered(ROWS, spread=200)), j=KEYS["j"], kind=KEYS["kind"], f=with_nan(WHOLE % 3.0))
+    table = NUMBERS[["n"]].assign(
+        x=with_nan(scattered(ROWS, spread=200)),
+        j=KEYS["j"],
+        kind=KEYS["kind"],
+        f=with_nan(WHOLE % 3.0),
+    )
     lazy = dd.from_pandas(table, partitions, sort=False)
     for choose in [
         lambda it: it[["x", "n"]].exacta,
@@ -161,7 +179,9 @@ def test_dask_tables_stay_lazy_and_give_the_same_bits(op, partitions):
     ]:
         found, wanted = getattr(choose(lazy), op)(), getattr(choose(table), op)()
         assert isinstance(found, dd.Series | dd.DataFrame)
-        pd.testing.assert_frame_equal(pd.DataFrame(found.compute()), pd.DataFrame(wanted), check_exact=True)
+        pd.testing.assert_frame_equal(
+            pd.DataFrame(found.compute()), pd.DataFrame(wanted), check_exact=True
+        )
     total = getattr(lazy.x.exacta, op)()
     assert isinstance(total, Delayed)
     assert_same(total.compute(), getattr(table.x.exacta, op)())

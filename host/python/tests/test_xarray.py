@@ -53,7 +53,11 @@ def agree(call, labelled):
 @OBJECTS
 @pytest.mark.parametrize("op", OPS)
 def test_dimensions(labelled, op):
-    for dim, options in [(None, {}), ("time", {"skipna": False}), (("lat", "lon"), {"keep_attrs": False})]:
+    for dim, options in [
+        (None, {}),
+        ("time", {"skipna": False}),
+        (("lat", "lon"), {"keep_attrs": False}),
+    ]:
         agree(lambda it, dim=dim, options=options: getattr(it, op)(dim, **options), labelled)
 
 
@@ -92,7 +96,9 @@ def test_the_bits_are_the_oracles(chunks):
     assert_same(ours.weighted(WEIGHTS).mean(("lat", "lon")), wanted)
     assert_same(ours.rolling(time=3).var(), running("var", x, 0, window=3, fewest=3, where=where))
     months = FIELD.time.dt.month.values - 1
-    assert_same(ours.groupby("time.month").sum().T, grouped("sum", months, x.T, size=5, where=where.T))
+    assert_same(
+        ours.groupby("time.month").sum().T, grouped("sum", months, x.T, size=5, where=where.T)
+    )
 
 
 def test_a_wrong_argument_is_named():

@@ -88,10 +88,10 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
 
     /// Changes nothing if an integer would overflow.
     #[inline(always)]
-    fn change(&mut self, units: i128, removes: bool) -> Option<()> {
+    fn change(&mut self, (units, size): (i128, u128), removes: bool) -> Option<()> {
         let sum = if removes { self.sum.checked_sub(units) } else { self.sum.checked_add(units) }?;
         if let Some(squares) = self.squares.first_mut() {
-            let square = Wide::square(units.unsigned_abs());
+            let square = Wide::square(size);
             *squares =
                 if removes { squares.checked_sub(square) } else { squares.checked_add(square) }?;
         }
@@ -110,7 +110,9 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
         let (zeros, top) = (size.trailing_zeros() as i32, exponent + bits(size));
         if self.rest.is_none() && self.move_unit(exponent - T::ROOM, exponent + zeros, top) {
             let units = signed >> zeros << (exponent + zeros - self.unit);
-            return self.change(units, removes).expect("the new unit leaves room");
+            return self
+                .change((units, units.unsigned_abs()), removes)
+                .expect("the new unit leaves room");
         }
         self.spill(signed, exponent, removes);
     }
@@ -145,7 +147,7 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
         if SQUARES == 0 && shift + bits(left.unsigned_abs()) <= WIDTH {
             let (up, down) = (shift.max(0) as u32, (-shift).max(0) as u32);
             let whole = left.unsigned_abs().unbounded_shr(down);
-            if self.change(left.signum() * (whole << up) as i128, false).is_some() {
+            if self.change((left.signum() * (whole << up) as i128, whole << up), false).is_some() {
                 (left, bound) = (left - left.signum() * whole.unbounded_shl(down) as i128, 1);
             }
         }

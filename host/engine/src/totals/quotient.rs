@@ -52,7 +52,8 @@ impl Wide {
     pub fn square(root: u128) -> Self {
         let (upper, lower) = ((root >> 64) as u64, root as u64);
         let product = |a: u64, b: u64| u128::from(a) * u128::from(b);
-        let cross = product(upper, lower) << 1;
+        // Doubling wraps only for 2^127, whose lower word is zero.
+        let cross = product(upper << 1, lower);
         let (low, carry) = product(lower, lower).overflowing_add(cross << 64);
         Self { high: product(upper, upper) + (cross >> 64) + u128::from(carry), low }
     }

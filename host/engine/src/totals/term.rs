@@ -16,9 +16,9 @@ pub trait Term: Pod {
     /// Whether it is finite and not zero.
     fn is_ordinary(self) -> bool;
 
-    /// The term in units of `2^unit`, if that is quick to find. `unit` is one of
+    /// The term and its size in units of `2^unit`, if those are quick to find. `unit` is one of
     /// [`UNITS`], or [`NO_UNIT`].
-    fn in_units(self, unit: i32) -> Option<i128>;
+    fn in_units(self, unit: i32) -> Option<(i128, u128)>;
 }
 
 /// The exponents of an f64's last place that share a unit.
@@ -43,13 +43,17 @@ impl Term for f64 {
     }
 
     #[inline(always)]
-    fn in_units(self, unit: i32) -> Option<i128> {
+    fn in_units(self, unit: i32) -> Option<(i128, u128)> {
         let bits = self.to_bits();
         let shift = ((bits << 1 >> 53) as i32 - 1075 - unit).cast_unsigned();
-        let significand = (bits & ((1 << 52) - 1) | 1 << 52).cast_signed();
+        if shift >= SPAN as u32 {
+            return None;
+        }
         // The sign is a factor: a branch on it would be mispredicted half the time.
-        let scale = || (bits.cast_signed() >> 63 | 1) << shift;
-        (shift < SPAN as u32).then(|| i128::from(significand) * i128::from(scale()))
+        let (significand, scale) =
+            (bits & ((1 << 52) - 1) | 1 << 52, (bits.cast_signed() >> 63 | 1) << shift);
+        let size = u128::from(significand) * u128::from(scale.unsigned_abs());
+        Some((i128::from(significand.cast_signed()) * i128::from(scale), size))
     }
 }
 
@@ -71,8 +75,8 @@ macro_rules! integers {
             }
 
             #[inline(always)]
-            fn in_units(self, unit: i32) -> Option<i128> {
-                (unit == 0).then_some(self.into())
+            fn in_units(self, unit: i32) -> Option<(i128, u128)> {
+                (unit == 0).then_some((self.into(), i128::from(self).unsigned_abs()))
             }
         }
     )*};

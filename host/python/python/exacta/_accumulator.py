@@ -167,7 +167,7 @@ class Accumulator:
         if self.kind not in kinds:
             raise TypeError(f"{method} needs Accumulator(kind={kinds[0]!r}), not {self.kind!r}")
 
-    def _add(self, arguments: list[Terms], on: str | None, threads: int | None) -> Self:
+    def _add(self, arguments: list[Any], on: str | None, threads: int | None) -> Self:
         operands = [classify(_gaps.unmasked(unwrapped(a))) for a in arguments]
         x, y = operands[0], operands[-1]
         if len(operands) == 2 and x.shape != y.shape:

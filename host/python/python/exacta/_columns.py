@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 from numpy.typing import DTypeLike, NDArray
 
@@ -47,7 +46,7 @@ def like(column: Any, results: NDArray[Any], missing: NDArray[Any] | None = None
     """Results in the same family of types as a column: NumPy's, nullable, or Arrow's."""
     array: Any = results
     if isinstance(column.dtype, pd.DatetimeTZDtype):
-        array = pd.array(results).tz_localize("UTC").tz_convert(column.dtype.tz)  # type: ignore[attr-defined]
+        array = pd.array(results).tz_localize("UTC").tz_convert(column.dtype.tz)
     elif hasattr(column.dtype, "numpy_dtype") and results.dtype.kind in "iuf":
         is_arrow = isinstance(column.dtype, pd.ArrowDtype)
         array = pd.array(results, f"{results.dtype}[pyarrow]" if is_arrow else None)
@@ -68,4 +67,8 @@ def one_row(table: Table, row: Table) -> Any:
     """The results of whole columns: a number for a Series, and a Series for a DataFrame."""
     if table.ndim == 1:
         return row.iloc[0]
-    return row.iloc[0].rename(None) if len(table.columns) else pd.Series(index=table.columns, dtype=float)
+    return (
+        row.iloc[0].rename(None)
+        if len(table.columns)
+        else pd.Series(index=table.columns, dtype=float)
+    )

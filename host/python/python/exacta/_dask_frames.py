@@ -57,7 +57,9 @@ class _Plan:
         labels, places = None, [None] * len(partials)
         if self.grouping is not None:
             every = pd.concat([pd.Series(0, it.labels) for it in partials])
-            options = {name: it for name, it in self.grouping.items() if name not in ("by", "level")}
+            options = {
+                name: it for name, it in self.grouping.items() if name not in ("by", "level")
+            }
             keys, sizes = numbered(every.groupby(level=list(range(every.index.nlevels)), **options))
             ends = np.cumsum([len(it.labels) for it in partials])
             labels, places = sizes.index, [it.tolist() for it in np.split(keys.data, ends[:-1])]
@@ -89,17 +91,23 @@ class _LazyStatistics(Statistics):
     def __init__(self, table: Any, grouping: dict[str, Any] | None = None, selection: Any = None):
         self._table, self._grouping, self._selection = table, grouping, selection
 
-    def _statistic(  # type: ignore[override]
+    def _statistic(
         self, call: Call, *, numeric_only: bool = False, dtype: DTypeLike | None = None
     ) -> Any:
         # Dask keeps the cores busy with partitions already.
         call = replace(call, threads=call.threads or 1)
-        plan, empty = _Plan(call, dtype, numeric_only, self._grouping, self._selection), self._table._meta
+        plan, empty = (
+            _Plan(call, dtype, numeric_only, self._grouping, self._selection),
+            self._table._meta,
+        )
         partials = [delayed(plan.start)(partition) for partition in self._table.to_delayed()]
         while len(partials) > 1:
             starts = range(0, len(partials), _FAN_IN)
             partials = [delayed(plan.merge)(*partials[at : at + _FAN_IN]) for at in starts]
-        result, meta = delayed(plan.finish)(empty, partials[0]), plan.finish(empty, plan.start(empty))
+        result, meta = (
+            delayed(plan.finish)(empty, partials[0]),
+            plan.finish(empty, plan.start(empty)),
+        )
         if not isinstance(meta, pd.Series | pd.DataFrame):
             return result
         return dd.from_delayed([result], meta.iloc[:0], verify_meta=False)

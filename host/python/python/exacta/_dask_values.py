@@ -83,7 +83,11 @@ def grouped(
     call = replace(call, threads=call.threads or 1)
     plan = _Plan(call, axes, result, skipping, keys[1] if keys else None)
     is_whole = all(
-        a.numblocks[own.index(axis)] == 1 for a, own in indexed if own for axis in axes if axis in own
+        a.numblocks[own.index(axis)] == 1
+        for a, own in indexed
+        if own
+        for axis in axes
+        if axis in own
     )
     length, meta = keys[1] if keys else 1, np.zeros((0,) * ndim, result)
     chunks = da.blockwise(

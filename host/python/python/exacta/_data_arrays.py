@@ -104,7 +104,7 @@ class ArrayAccessor(Statistics):
     def __init__(self, labelled: Labelled) -> None:
         self._labelled = labelled
 
-    def _statistic(  # type: ignore[override]
+    def _statistic(
         self,
         call: Call,
         dim: Dims = None,
@@ -228,7 +228,7 @@ class Rolling(Statistics):
         self._labelled, self._dim = labelled, dim
         self._window, self._fewest, self._ahead = window, fewest, ahead
 
-    def _statistic(  # type: ignore[override]
+    def _statistic(
         self, call: Call, *, keep_attrs: bool | None = None, dtype: DTypeLike | None = None
     ) -> Labelled:
         call = replace(call, fewest=self._fewest)
@@ -250,7 +250,7 @@ class GroupBy(Statistics):
     def __init__(self, labelled: Labelled, labels: Any) -> None:
         self._labelled, self._labels = labelled, labels
 
-    def _statistic(  # type: ignore[override]
+    def _statistic(
         self,
         call: Call,
         *,
@@ -259,7 +259,11 @@ class GroupBy(Statistics):
         keep_attrs: bool | None = None,
         dtype: DTypeLike | None = None,
     ) -> Labelled:
-        call, name, [dim] = replace(call, fewest=min_count or 0), self._labels.name, self._labels.dims
+        call, name, [dim] = (
+            replace(call, fewest=min_count or 0),
+            self._labels.name,
+            self._labels.dims,
+        )
         numbers, distinct = pd.factorize(self._labels.to_numpy(), sort=True)
         keys = Gapped(numbers, numbers >= 0), len(distinct)
 

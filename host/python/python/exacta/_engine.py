@@ -27,7 +27,12 @@ def accumulate(job: Job, *arrays: object) -> Records:
     """The records of the results."""
     operands = [classify(a) for a in arrays]
     are_whole = any(isinstance(a, np.ndarray) and is_integer(a.dtype) for a in operands)
-    if are_whole and job.terms == FLOAT64 and job.on in (None, "cpu") and all(map(_is_plain, operands)):
+    if (
+        are_whole
+        and job.terms == FLOAT64
+        and job.on in (None, "cpu")
+        and all(map(_is_plain, operands))
+    ):
         call, arrays_read = Call(job.op, threads=job.threads), [read(a).native() for a in operands]
         records = _native.group_records(call, (arrays_read, job.axes, None))
     else:

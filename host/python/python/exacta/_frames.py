@@ -54,7 +54,9 @@ def cumulative(
         keys = Gapped(keys[0].data), max(keys[1], 1)
     totals = _values.running(call, values, 0, result, keys=keys)
     if not skipna:
-        missing = _values.running(Call("sum"), Gapped(missing & ~keyless), 0, FLOAT64, keys=keys) > 0
+        missing = (
+            _values.running(Call("sum"), Gapped(missing & ~keyless), 0, FLOAT64, keys=keys) > 0
+        )
     return like(column, totals, missing | keyless)
 
 
@@ -72,7 +74,7 @@ class FrameAccessor(Statistics):
     def __init__(self, table: Table) -> None:
         self._table = table
 
-    def _statistic(  # type: ignore[override]
+    def _statistic(
         self,
         call: Call,
         axis: int | str = 0,
@@ -106,7 +108,9 @@ class FrameAccessor(Statistics):
         """The running total of each column, with each prefix exact and rounded once."""
         table, call = numeric(self._table, numeric_only), Call("sum", 0, on, thread_limit(threads))
         if not _is_across(table, axis):
-            return each_column(table, table.index, lambda it: cumulative(call, it, None, skipna, dtype))
+            return each_column(
+                table, table.index, lambda it: cumulative(call, it, None, skipna, dtype)
+            )
         values, gaps = read(table, skips_nan=True), table.isna().to_numpy(bool)
         totals = _values.running(call, values, 1, _values.result_type_of("sum", [values], dtype))
         missing = gaps if skipna else np.logical_or.accumulate(gaps, axis=1)
@@ -129,11 +133,15 @@ class FrameAccessor(Statistics):
         numeric_only: bool = False,
     ) -> Any:
         table, call = numeric(self._table, numeric_only), replace(call, fewest=min_periods or 0)
-        if isinstance(other, pd.Series) != (table.ndim == 1) or (table.ndim == 2 and other is not None):
+        if isinstance(other, pd.Series) != (table.ndim == 1) or (
+            table.ndim == 2 and other is not None
+        ):
             raise TypeError(f"{call.op} pairs the columns of a DataFrame, or a Series with another")
         if other is not None:
             pair = [terms_of(it) for it in table.align(other, join="inner")]
-            return _values.grouped(call, pair, (0,), _values.result_type_of(call.op, pair, FLOAT64))[0]
+            return _values.grouped(
+                call, pair, (0,), _values.result_type_of(call.op, pair, FLOAT64)
+            )[0]
         columns = [terms_of(it).changed(lambda a: a[:, np.newaxis]) for it in columns_of(table)]
         return pd.DataFrame(_pairs.pairwise(call, columns, FLOAT64), table.columns, table.columns)
 
@@ -160,7 +168,9 @@ class FrameAccessor(Statistics):
         """Takes the arguments of pandas' `groupby`."""
         return GroupBy(self._table.groupby(*arguments, **options))
 
-    def rolling(self, window: int, min_periods: int | None = None, center: bool = False) -> "Rolling":
+    def rolling(
+        self, window: int, min_periods: int | None = None, center: bool = False
+    ) -> "Rolling":
         """A window of this many rows. Unlike pandas, it takes an infinity for a number."""
         if isinstance(window, bool) or not hasattr(window, "__index__"):
             raise TypeError(f"the window must be a number of rows, not {window!r}")
@@ -181,7 +191,7 @@ class Rolling(Statistics):
         """A window ends `ahead` rows after its own."""
         self._table, self._window, self._fewest, self._ahead = table, window, fewest, ahead
 
-    def _statistic(  # type: ignore[override]
+    def _statistic(
         self,
         call: Call,
         *,
@@ -209,7 +219,7 @@ class GroupBy(Statistics):
         self._groups[columns]
         return GroupBy(self._groups, columns)
 
-    def _statistic(  # type: ignore[override]
+    def _statistic(
         self,
         call: Call,
         *,
@@ -224,7 +234,11 @@ class GroupBy(Statistics):
             array = reduced(call, column, (keys, len(sizes)), skipna, dtype)
             return array if dtype is not None or call.op != "sum" else _narrowed(array, column)
 
-        table = each_column(numeric(grouped_columns(self._groups, self._selection), numeric_only), sizes.index, results)
+        table = each_column(
+            numeric(grouped_columns(self._groups, self._selection), numeric_only),
+            sizes.index,
+            results,
+        )
         if sizes.ndim == 1:
             return table
         # With as_index=False, the keys are the columns before the sizes.
@@ -240,7 +254,10 @@ class GroupBy(Statistics):
         threads: int | None = None,
     ) -> Table:
         """The running total of each row's group."""
-        table, call = numeric(grouped_columns(self._groups, self._selection), numeric_only), Call("sum", 0, on, thread_limit(threads))
+        table, call = (
+            numeric(grouped_columns(self._groups, self._selection), numeric_only),
+            Call("sum", 0, on, thread_limit(threads)),
+        )
         keys, sizes = numbered(self._groups)
         by = keys, len(sizes)
         return each_column(table, table.index, lambda it: cumulative(call, it, by, skipna, dtype))

@@ -44,7 +44,9 @@ def bincount(
         raise ValueError("x must have one axis, and minlength must not be negative")
     size = minlength if minlength and is_dask(keys) else max(minlength, _size(keys))
     if weights is None:
-        return aggregate(x if is_dask(keys) else keys, 1, size=size, dtype=dtype, on=on, threads=threads)
+        return aggregate(
+            x if is_dask(keys) else keys, 1, size=size, dtype=dtype, on=on, threads=threads
+        )
     values = read(weights)
     require_same_labels(x, weights)
     if values.data.shape != keys.shape:

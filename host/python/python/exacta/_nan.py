@@ -50,7 +50,9 @@ def nanvar(
     threads: int | None = None,
 ) -> Any:
     """As `var`, of the terms that are not NaN."""
-    return skipping(Call("var", degrees(ddof), on, thread_limit(threads)), a, axis, dtype, keepdims, where)
+    return skipping(
+        Call("var", degrees(ddof), on, thread_limit(threads)), a, axis, dtype, keepdims, where
+    )
 
 
 def nanstd(
@@ -65,7 +67,9 @@ def nanstd(
     threads: int | None = None,
 ) -> Any:
     """As `std`, of the terms that are not NaN."""
-    return skipping(Call("std", degrees(ddof), on, thread_limit(threads)), a, axis, dtype, keepdims, where)
+    return skipping(
+        Call("std", degrees(ddof), on, thread_limit(threads)), a, axis, dtype, keepdims, where
+    )
 
 
 def skipping(

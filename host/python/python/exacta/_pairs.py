@@ -54,7 +54,15 @@ def average(
         dtype = FLOAT64
     result = _values.result_type_of("average", arrays, dtype)
     if all(map(_is_plain, arrays)) and values.data.dtype == factors.data.dtype:
-        job = Job("average", term_type(values.data.dtype), result, axes_of(axis, values.data.ndim), 0, on, call.threads)
+        job = Job(
+            "average",
+            term_type(values.data.dtype),
+            result,
+            axes_of(axis, values.data.ndim),
+            0,
+            on,
+            call.threads,
+        )
         means: Any = _engine.reduce(job, values.data, factors.data)
         means = (means if keepdims else means.squeeze(job.axes))[()]
     else:
@@ -76,7 +84,9 @@ def average(
 
 def _is_plain(values: Gapped) -> bool:
     """Whether the certified kernels take it: floats in memory, with no gaps."""
-    return type(values.data) is np.ndarray and values.data.dtype.kind == "f" and values.present is None
+    return (
+        type(values.data) is np.ndarray and values.data.dtype.kind == "f" and values.present is None
+    )
 
 
 def _fitted(a: Terms, values: Gapped, weights: Terms, axis: Axis) -> Gapped:
@@ -90,7 +100,9 @@ def _fitted(a: Terms, values: Gapped, weights: Terms, axis: Axis) -> Gapped:
     axes_of(axis, len(shape))
     axes = [axis_of(it, len(shape)) for it in (axis if isinstance(axis, tuple) else (axis,))]
     if factors.data.shape != tuple(shape[it] for it in axes):
-        raise ValueError(f"weights of the shape {factors.data.shape} do not fit {shape} along {axis}")
+        raise ValueError(
+            f"weights of the shape {factors.data.shape} do not fit {shape} along {axis}"
+        )
     require_labels_along(a, axes, weights, range(len(axes)))
     padded = [n if it in axes else 1 for it, n in enumerate(shape)]
     return factors.changed(lambda it: it.transpose(np.argsort(axes).tolist()).reshape(padded))

@@ -285,7 +285,9 @@ def _of_values(
         if axis is None and where is not True and len(padded[0].shape) > 1:
             raise TypeError("where= needs vectors, or axis=")
         arrays = [
-            replace(a, data=data, present=None if a.present is None else a.present.reshape(data.shape))
+            replace(
+                a, data=data, present=None if a.present is None else a.present.reshape(data.shape)
+            )
             for a, data in zip(arrays, padded, strict=True)
         ]
         axis = paired_axis

@@ -41,4 +41,6 @@ class Statistics(ABC):
 
 def call_of(op: AnyOp, options: dict[str, Any], ddof: int = 0) -> Call:
     """Takes `on` and `threads` out of the options."""
-    return Call(op, degrees(ddof), options.pop("on", None), thread_limit(options.pop("threads", None)))
+    return Call(
+        op, degrees(ddof), options.pop("on", None), thread_limit(options.pop("threads", None))
+    )

@@ -147,7 +147,9 @@ def moving(
     widths = [(0, ahead * (it == axis)) for it in range(values.data.ndim)]
     present = np.ones_like(values.data, bool) if values.present is None else values.present
     padded = replace(values, data=np.pad(values.data, widths), present=np.pad(present, widths))
-    return running(call, padded, axis, result, window)[(slice(None),) * axis + (slice(ahead, None),)]
+    return running(call, padded, axis, result, window)[
+        (slice(None),) * axis + (slice(ahead, None),)
+    ]
 
 
 def running(

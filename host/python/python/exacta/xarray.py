@@ -11,5 +11,5 @@ from ._data_arrays import ArrayAccessor
 
 __all__: list[str] = []
 
-xr.register_dataarray_accessor("exacta")(ArrayAccessor)  # type: ignore[no-untyped-call]
-xr.register_dataset_accessor("exacta")(ArrayAccessor)  # type: ignore[no-untyped-call]
+xr.register_dataarray_accessor("exacta")(ArrayAccessor)
+xr.register_dataset_accessor("exacta")(ArrayAccessor)
