@@ -41,7 +41,7 @@ impl<V: Vector> Ball<V> {
 
     /// Only −0 added to −0 is −0, so `high` gives a zero total the sign that the contract does.
     #[inline(always)]
-    pub(super) fn plus_value(self, term: V) -> Self {
+    fn plus_value(self, term: V) -> Self {
         let (high, carry) = two_sum(self.high, term);
         Self { high, ..self }.plus_small(carry)
     }

@@ -6,7 +6,7 @@
 use super::ball::Ball;
 use super::vector::{Job, Vector, dispatch};
 use crate::exact::Kernel;
-use crate::residual::{ordered_sum as fast_two_sum, unordered_sum as two_sum};
+use crate::residual::ordered_sum as fast_two_sum;
 
 /// The most fractions in one call.
 pub const FRACTIONS: usize = 256;
@@ -68,7 +68,15 @@ impl Fractions {
         if form == Form::Root { quotient.sqrt() } else { quotient }.normalized()
     }
 
-    /// Three digits of 43 bits. The radius is what was truly lost, so that a tie can be settled.
+    #[inline(always)]
+    #[rustfmt::skip]
+    fn scales<V: Vector>(&self, zero: V, at: usize) -> V {
+        let exponents = &self.exponents[at..][..V::LANES];
+        zero.with_lanes(#[inline(always)] |lane| power(exponents[lane]))
+    }
+
+    /// Three digits of 43 bits. Each is less than the sum of those before it, or that is zero, so its
+    /// carry is exact. The radius is what was truly lost, so that a tie can be settled.
     #[inline(always)]
     #[rustfmt::skip]
     fn short<V: Vector>(&self, zero: V, at: usize) -> Ball<V> {
@@ -79,13 +87,13 @@ impl Fractions {
         let middle = digit(zero, highs, 64, #[inline(always)] |high| high & MASK >> 21)
             + digit(zero, lows, 43, #[inline(always)] |low| low >> 43);
         let bottom = digit(zero, lows, 0, #[inline(always)] |low| low & MASK);
-        let (high, low) = two_sum(top, middle);
-        Ball { high, low, radius: zero }.plus_value(bottom)
+        let (upper, low) = fast_two_sum(top, middle);
+        let (high, carry) = fast_two_sum(upper, bottom);
+        Ball { high, low, radius: zero }.plus_small(carry)
     }
 
-    /// Eight digits of 32 bits. Each is less than the sum of those before it, or that is zero, so
-    /// its carry is exact. A carry is at most 2^−53 of the total, so the seven additions of
-    /// carries lose less than 2^−100 of it.
+    /// Eight digits of 32 bits, whose carries are exact too. A carry is at most 2^−53 of the total,
+    /// so the additions of the seven lose less than 2^−100 of it.
     #[inline(always)]
     #[rustfmt::skip]
     fn long<V: Vector>(&self, zero: V, at: usize) -> Ball<V> {
@@ -126,24 +134,44 @@ impl Job for Nearest<'_> {
     type Output = ();
 
     #[inline(always)]
-    #[rustfmt::skip]
     fn run<V: Vector>(self, zero: V) {
         let Self { fractions, form, for_f32, len, out } = self;
-        for at in (0..len.min(FRACTIONS)).step_by(V::LANES) {
-            let (ball, exponents) = (fractions.ball(zero, form, at), &fractions.exponents[at..][..V::LANES]);
-            let nearest = ball.nearest_f64() * zero.with_lanes(#[inline(always)] |lane| power(exponents[lane]));
+        let places = (0..len.min(FRACTIONS)).step_by(V::LANES);
+        if form == Form::Whole && !for_f32 {
+            for at in places {
+                (nearest_whole(fractions.short(zero, at)) * fractions.scales(zero, at))
+                    .store(&mut out[at..]);
+            }
+            return;
+        }
+        for at in places {
+            let ball = fractions.ball(zero, form, at);
+            let nearest = ball.nearest_f64() * fractions.scales(zero, at);
             if for_f32 { unless_f32_tie(nearest, ball) } else { nearest }.store(&mut out[at..]);
         }
     }
+}
+
+/// A shorter way for a running sum. `low` is two carries added and rounded, and a tie is within an
+/// ulp of `high`, at a distance with few bits. So that rounding can reach a tie, but not cross one.
+#[inline(always)]
+fn nearest_whole<V: Vector>(Ball { high, low, radius }: Ball<V>) -> V {
+    let nearest = high + low;
+    radius.if_zero(nearest, last_bits(low, 32).if_zero(low.splat(f64::NAN), nearest))
+}
+
+/// The last bits of each fraction, in units of 2^−52.
+#[inline(always)]
+fn last_bits<V: Vector>(x: V, count: u32) -> V {
+    x.and(x.splat(f64::from_bits((1 << count) - 1))).or(x.splat(1.0)) - x.splat(1.0)
 }
 
 /// A second rounding errs only if the first one moved the number onto a tie. A subnormal f32 has its
 /// ties elsewhere, so it is trusted only if the first one moved nothing.
 #[inline(always)]
 fn unless_f32_tie<V: Vector>(nearest: V, ball: Ball<V>) -> V {
-    let (one, nan) = (nearest.splat(1.0), nearest.splat(f64::NAN));
-    let dropped = nearest.and(one.splat(f64::from_bits((1 << 29) - 1))).or(one);
-    let safe = (dropped - one.splat(1.0 + power(-24))).if_zero(nan, nearest);
-    let safe = nearest.magnitude().if_less(one.splat(f32::MIN_POSITIVE.into()), nan, safe);
+    let nan = nearest.splat(f64::NAN);
+    let safe = (last_bits(nearest, 29) - nearest.splat(power(-24))).if_zero(nan, nearest);
+    let safe = nearest.magnitude().if_less(nearest.splat(f32::MIN_POSITIVE.into()), nan, safe);
     (ball.low.magnitude() + ball.radius).if_zero(nearest, safe)
 }

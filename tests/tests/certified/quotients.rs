@@ -110,3 +110,20 @@ fn long_fractions_lie_in_their_balls_and_round_as_the_oracle_does() {
     });
     assert!(settled.get() > 600 * Kernel::available().count(), "few were settled");
 }
+
+/// A tie and a last bit that are more than 106 places apart, so that two words cannot hold both.
+#[test]
+fn a_bit_far_below_a_tie_is_not_lost() {
+    let mut fractions = Box::new(Fractions::ZERO);
+    for (even, side) in
+        [(1i128 << 125, 1), ((1 << 125) + (1 << 74), -1), (-1 << 126, 1), (1 << 126, -1)]
+    {
+        for tie in [1 << 72, -1 << 72, 1 << 71, -1 << 71] {
+            let whole = even + tie + side;
+            (fractions.words[0][0], fractions.words[1][0]) = (whole as u64, (whole >> 64) as u64);
+            let mut out = [0.0; FRACTIONS];
+            fractions.nearest(Kernel::detect(), Form::Whole, false, 1, &mut out);
+            assert!(out[0].is_nan() || out[0] == whole as f64, "{whole:#x}");
+        }
+    }
+}
