@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Read, Seek, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use exacta_array::Float;
+use exacta_array::{AlignedBytes, Float};
 use exacta_engine::destination::{Destination, FileKind};
 use exacta_engine::notation::Notation;
 use exacta_engine::{Result, RunningColumn, refuse};
@@ -174,31 +174,25 @@ impl Heading {
         count: &mut usize,
         out: &mut impl Write,
     ) -> io::Result<()> {
-        for row in 0..rows.totals.first().map_or(0, RunningColumn::rows) {
+        let len = rows.totals.first().map_or(0, RunningColumn::rows);
+        if let Layout::Npy(format) = layout {
+            *count += len;
+            return out.write_all(packed(rows.totals, len, format).bytes());
+        }
+        for row in 0..len {
             let key = || rows.groups.map(|groups| rows.input.key(groups[row])).unwrap_or_default();
             let totals = rows.totals.iter().map(|column| self.text(column, row));
-            match layout {
-                Layout::Csv => {
-                    let cells = key().into_iter().map(escape::csv_field).chain(totals);
-                    for (cell, left) in cells.zip((0..self.by.len() + self.columns.len()).rev()) {
-                        out.write_all(cell.as_bytes())?;
-                        out.write_all(if left == 0 { b"\n" } else { b"," })?;
-                    }
-                }
-                Layout::Npy(format) => {
-                    for column in rows.totals {
-                        let RunningColumn::Encoded(totals) = column else {
-                            unreachable!("it is binary")
-                        };
-                        out.write_all(&totals[row].to_le_bytes()[..format.size()])?;
-                    }
-                }
-                Layout::Json => {
-                    out.write_all(if *count > 0 { b"," } else { b"" })?;
-                    output::write_json(
-                        out,
-                        &key().into_iter().map(String::from).chain(totals).collect::<Vec<_>>(),
-                    )?;
+            if layout == Layout::Json {
+                out.write_all(if *count > 0 { b"," } else { b"" })?;
+                output::write_json(
+                    out,
+                    &key().into_iter().map(String::from).chain(totals).collect::<Vec<_>>(),
+                )?;
+            } else {
+                let cells = key().into_iter().map(escape::csv_field).chain(totals);
+                for (cell, left) in cells.zip((0..self.by.len() + self.columns.len()).rev()) {
+                    out.write_all(cell.as_bytes())?;
+                    out.write_all(if left == 0 { b"\n" } else { b"," })?;
                 }
             }
             *count += 1;
@@ -215,4 +209,18 @@ impl Heading {
             (RunningColumn::Encoded(_), Notation::Decimal) => unreachable!("decimals have digits"),
         }
     }
+}
+
+/// The encodings of some rows, in C order.
+fn packed(columns: &[RunningColumn], rows: usize, format: Float) -> AlignedBytes {
+    let (mut bytes, size) = (AlignedBytes::default(), format.size());
+    for row in 0..rows {
+        for column in columns {
+            let RunningColumn::Encoded(totals) = column else {
+                unreachable!("the format is binary")
+            };
+            bytes.push(totals[row], size);
+        }
+    }
+    bytes
 }

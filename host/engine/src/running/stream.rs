@@ -12,7 +12,7 @@ use crate::batch::{Batch, MAX_GROUPS};
 use crate::decimal::Decimal;
 use crate::finish::Finish;
 use crate::notation::Notation;
-use crate::totals::{Base, LongNumber, Tally, Term};
+use crate::totals::{Base, LongNumber, Rounder, Tally, Term};
 use crate::{Request, Result, refuse};
 
 /// One column's total after each row of a batch.
@@ -38,7 +38,7 @@ impl RunningColumn {
 pub struct RunningStream {
     window: Option<usize>,
     /// It is `None` for results in decimals.
-    finish: Option<Finish>,
+    rounder: Option<Rounder>,
     /// For each column, the line of each group. Only the one for the stream's terms is used.
     binary: Vec<Vec<BinaryLine>>,
     decimal: Vec<Vec<DecimalLine>>,
@@ -51,7 +51,7 @@ impl Request {
         self.check_running(window)?;
         let finish = to.format().map(|format| Finish::new(self, format)).transpose()?;
         let (binary, decimal, widener) = Default::default();
-        Ok(RunningStream { window, finish, binary, decimal, widener })
+        Ok(RunningStream { window, rounder: finish.map(Rounder::new), binary, decimal, widener })
     }
 }
 
@@ -68,10 +68,10 @@ impl RunningStream {
     }
 
     fn add_column(&mut self, batch: &Batch<'_>, column: usize) -> RunningColumn {
-        let (window, finish) = (self.window, self.finish);
+        let (window, rounder) = (self.window, self.rounder.as_mut());
         let Some(format) = batch.format_of(column) else {
             let terms = batch.decimals(column).map(Decimal::exact);
-            return advance(&mut self.decimal[column], batch, column, terms, window, finish);
+            return advance(&mut self.decimal[column], batch, column, terms, window, rounder);
         };
         let terms = self.widener.widen(format, batch.columns[column]);
         let terms = (0..terms.words().len()).map(|row| match terms {
@@ -79,7 +79,7 @@ impl RunningStream {
             Terms::Signed(terms) => BinaryTerm::Signed(terms[row]),
             Terms::Unsigned(terms) => BinaryTerm::Unsigned(terms[row]),
         });
-        advance(&mut self.binary[column], batch, column, terms, window, finish)
+        advance(&mut self.binary[column], batch, column, terms, window, rounder)
     }
 }
 
@@ -89,21 +89,26 @@ fn advance<L: StreamLine>(
     column: usize,
     terms: impl Iterator<Item = L::Term>,
     window: Option<usize>,
-    finish: Option<Finish>,
+    mut rounder: Option<&mut Rounder>,
 ) -> RunningColumn {
     lines.resize_with(lines.len().max(batch.group_count), L::default);
     let groups = batch.groups.get(column).copied().unwrap_or_default();
     let mut gaps = batch.gaps.get(column).copied().unwrap_or_default().iter().peekable();
-    let (mut encoded, mut digits) = (Vec::new(), Vec::new());
+    let rows = batch.len(column);
+    let (mut encoded, mut digits) = (vec![0; if rounder.is_some() { rows } else { 0 }], Vec::new());
     for ((row, term), group) in terms.enumerate().zip(groups.iter().chain(iter::repeat(&0))) {
-        let line = &mut lines[*group as usize];
+        let (line, at) = (&mut lines[*group as usize], row % Rounder::ROOM);
         line.push(gaps.next_if_eq(&&row).is_none().then_some(term), window);
-        match &finish {
-            Some(finish) => encoded.push(line.encoded(finish).expect("the format is floating")),
-            None => digits.push(line.digits()),
+        let Some(rounder) = &mut rounder else {
+            digits.push(line.digits());
+            continue;
+        };
+        line.note(rounder, at).expect("the format is floating");
+        if at + 1 == Rounder::ROOM || row + 1 == rows {
+            rounder.round(&mut encoded[row - at..=row]);
         }
     }
-    if finish.is_some() { RunningColumn::Encoded(encoded) } else { RunningColumn::Decimal(digits) }
+    if rounder.is_some() { RunningColumn::Encoded(encoded) } else { RunningColumn::Decimal(digits) }
 }
 
 /// One group's total in one column, and the terms in its window.
@@ -111,7 +116,7 @@ trait StreamLine: Default {
     type Term;
 
     fn push(&mut self, term: Option<Self::Term>, window: Option<usize>);
-    fn encoded(&mut self, finish: &Finish) -> Option<u64>;
+    fn note(&mut self, rounder: &mut Rounder, at: usize) -> Option<()>;
     fn digits(&self) -> String;
 }
 
@@ -159,14 +164,15 @@ impl BinaryLine {
 impl StreamLine for BinaryLine {
     type Term = BinaryTerm;
 
+    #[inline(always)]
     fn push(&mut self, term: Option<BinaryTerm>, window: Option<usize>) {
         let leaving = window.and_then(|window| rotate(&mut self.latest, term, window));
         self.change(leaving, true);
         self.change(term, false);
     }
 
-    fn encoded(&mut self, finish: &Finish) -> Option<u64> {
-        self.line.total.result(finish)
+    fn note(&mut self, rounder: &mut Rounder, at: usize) -> Option<()> {
+        rounder.note(at, &mut self.line.total)
     }
 
     fn digits(&self) -> String {
@@ -204,12 +210,12 @@ impl StreamLine for DecimalLine {
         }
     }
 
-    fn encoded(&mut self, finish: &Finish) -> Option<u64> {
+    fn note(&mut self, rounder: &mut Rounder, at: usize) -> Option<()> {
         let mut total = self.total.total(Base::Ten);
         if self.ordinary == 0 {
             total.flags = Flags(0);
         }
-        finish.encode(total.sum(finish.rounding))
+        rounder.note_value(at, total.sum(rounder.finish.rounding))
     }
 
     fn digits(&self) -> String {

@@ -5,6 +5,7 @@
 
 use exacta_core::certified::{self, FRACTIONS, Form, Formula, Fractions};
 use exacta_core::exact::Kernel;
+use exacta_core::format::Value;
 use exacta_core::{FormatId, Rounding};
 
 use super::FixedTotal;
@@ -60,6 +61,12 @@ impl Rounder {
         if !total.is_ordinary() || self.note_ordinary(at, total).is_none() {
             self.others.push((at, total.result(&self.finish)?));
         }
+        Some(())
+    }
+
+    /// As [`note`](Self::note), for a result whose exact value is known.
+    pub fn note_value(&mut self, at: usize, value: Value) -> Option<()> {
+        self.others.push((at, self.finish.encode(value)?));
         Some(())
     }
 
