@@ -66,7 +66,7 @@ pub use self::table::{check_stdin_once, display_name, is_stdin};
 pub use self::text::NO_QUOTE;
 pub use self::zip::Zip;
 
-/// The most columns whose every pair is reduced. Their 32,640 pairs take about 150 MB.
+/// The most columns whose every pair is reduced. Their 32,640 pairs take about 200 MB.
 const MAX_PAIRED_COLUMNS: usize = 256;
 
 /// What is done about a missing value, if it may be skipped.

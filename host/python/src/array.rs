@@ -116,10 +116,10 @@ impl<T: ElementFormat> Array<T> {
 
 impl Array<FormatId> {
     pub fn values(&self) -> Values<'_> {
+        let origin = self.buffer.buf_ptr().cast();
         // SAFETY: as for a view of reals.
-        unsafe {
-            Values::from_raw_parts(self.format, self.buffer.buf_ptr().cast(), self.axes.clone())
-        }
+        let values = unsafe { Values::from_raw_parts(self.format, origin, self.axes.clone()) };
+        if self.buffer.format().to_bytes().ends_with(b"?") { values.as_booleans() } else { values }
     }
 
     /// As [`bytes_mut`](Self::bytes_mut), for the engine's results.

@@ -137,12 +137,14 @@ pub fn segment_keys(
 }
 
 /// Writes a result for each element: of all before it, of a window, or of those with its key.
+/// `before` has the states of each line's terms in earlier chunks.
 #[pyfunction]
 pub fn running(
     py: Python<'_>,
     call: Call,
     work: Work,
     window: Option<usize>,
+    before: Option<&[u8]>,
     mut out: AnyArray,
 ) -> PyResult<()> {
     let Work(operands, axes, keys) = &work;
@@ -154,7 +156,7 @@ pub fn running(
     detached(py, || {
         let reach = match keys {
             Some((keys, count)) => Reach::Keyed { keys: keys.values()?, count: *count },
-            None => window.map_or(Reach::All, Reach::Window),
+            None => window.map(Reach::Window).or(before.map(Reach::After)).unwrap_or(Reach::All),
         };
         request.write_running(&values.values()?, axis, &reach, out)
     })

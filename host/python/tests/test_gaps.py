@@ -2,6 +2,7 @@
 
 import warnings
 
+import dask.array as da
 import exacta
 import numpy as np
 import pandas as pd
@@ -115,3 +116,30 @@ def test_a_wrong_where_is_named():
         exacta.sum([1.0, 2.0], where=[[True, False]] * 2)
     with pytest.raises(ValueError, match="by position"):
         exacta.sum(pd.Series([1.0, 2.0]), where=pd.Series([True, False])[::-1])
+
+
+def test_masked_chunks_give_what_a_masked_array_does():
+    a = np.ma.array(scattered((4, 3)), mask=[[1, 0, 0], [1, 1, 0], [1, 0, 0], [1, 0, 0]])
+    for call in [
+        lambda it: exacta.mean(it, axis=0),
+        lambda it: exacta.cumsum(it, 0),
+        lambda it: exacta.norm(it * 1j, axis=0),
+        lambda it: exacta.average(it, 0, [1, 2, 3, 4], returned=True)[1],
+    ]:
+        lazy = call(da.from_array(a, 2))
+        assert isinstance(lazy, da.Array)
+        assert lazy.compute().tolist() == call(a).tolist()
+    assert exacta.norm(a * 1j, axis=0).tolist() == [
+        None,
+        *expected("norm", a.data, axis=0, where=~a.mask)[1:],
+    ]
+    assert exacta.average(a, 0, [1, 2, 3, 4], returned=True)[1].tolist() == [None, 8, 10]
+
+
+def test_an_unknown_length_is_named_where_it_is_needed():
+    lazy = da.arange(6.0, chunks=2)
+    chosen = lazy[lazy > 1]
+    assert_same(exacta.nansum(chosen).compute(), 14.0)
+    for call in (exacta.cumsum, lambda it: exacta.sum(it, where=it > 2)):
+        with pytest.raises(ValueError, match="compute_chunk_sizes"):
+            call(chosen)

@@ -31,6 +31,12 @@ def test_each_group_has_the_oracles_bits(data, dtype, op, skips):
     assert_same(found, grouped(op, KEYS, x, y if is_paired else 1.0, size=7, ddof=1, where=where))
 
 
+def test_weights_with_one_axis_go_along_the_keys():
+    assert_same(
+        exacta.aggregate([0, 0], [[1.0, 2], [3, 4]], "mean", axis=0, weights=[1, 3]), [[2.5, 3.5]]
+    )
+
+
 def test_segments_may_be_empty():
     x, offsets = scattered((9, 2), spread=200), [0, 0, 4, 4, 9]
     wanted = [expected("mean", x[a:b], axis=0) for a, b in itertools.pairwise(offsets)]

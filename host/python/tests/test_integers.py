@@ -126,3 +126,27 @@ def test_bfloat16_is_read_in_place_and_rounded_once(tmp_path):
     exacta.save(tmp_path / "state", total)
     for copy in (pickle.loads(pickle.dumps(total)), exacta.load(tmp_path / "state")["1"]):
         same(copy.var(), expected("var", wide, dtype=bfloat16))
+
+
+def test_any_byte_of_a_boolean_but_zero_is_one():
+    flags = np.array([255, 0, 2], np.uint8).view(bool)
+    assert_same(exacta.sum(flags), 2.0)
+    assert exacta.cumsum(flags).tolist() == [1, 1, 2]
+    assert_same(exacta.bincount(flags, [1.0, 2, 4]), [2.0, 5])
+
+
+def test_an_integer_just_beyond_float64_is_not_taken_for_a_float():
+    for dtype, sign in [(np.int64, 1), (np.int64, -1), (np.uint64, 1)]:
+        assert_same(
+            exacta.dot(np.array([sign * ODD, sign * 2**53], dtype), [1.0, -1.0]), float(sign)
+        )
+    assert_same(exacta.nansum([2**64 - 2, 1]), np.uint64(2**64 - 1))
+
+
+def test_durations_add_up():
+    steps = np.array([ODD, 2, "NaT", 4], "m8[ns]")
+    assert_same(exacta.nansum(steps), np.timedelta64(ODD + 6, "ns"))
+    assert_same(exacta.cumsum(steps), np.cumsum(steps))
+    assert_same(
+        exacta.aggregate([0, 0, 1, 1], steps, size=3), np.array([ODD + 2, "NaT", 0], "m8[ns]")
+    )

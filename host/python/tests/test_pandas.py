@@ -9,7 +9,6 @@ import exacta.pandas  # noqa: F401
 import numpy as np
 import pandas as pd
 import pytest
-from dask.delayed import Delayed
 from data import scattered, with_nan
 from oracle import assert_same, expected, grouped, running
 
@@ -70,7 +69,16 @@ def test_rows_and_options(op):
         getattr(table.assign(**KEYS).exacta, op)()
 
 
-def test_min_count_and_ddof():
+def test_other_ways_to_ask():
+    table = NUMBERS.assign(j=KEYS["j"])
+    agree(lambda it: it.groupby("j").x.mean(), table)
+    agree(lambda it: it.groupby("j", as_index=False)[["j", "x"]].sum(), table)
+    agree(lambda it: it.groupby("j").short.cumsum(), table)
+    agree(lambda it: it.rolling(2)["x"].sum(), table)
+    agree(lambda it: it.corr(method="pearson"), table)
+    agree(lambda it: it.sum(axis=1), table[["n", "flag"]])
+    agree(lambda it: it.cumsum(axis=1), NULLABLE[["n", "n"]] + 2**60)
+    assert (NULLABLE[["n"]] + 2**60).exacta.cumsum(axis=1).n.iloc[1] == 2**60 + 1
     agree(lambda it: it.sum(min_count=ROWS), NUMBERS)
     agree(lambda it: it.sum(axis=1, min_count=2), NUMBERS[["x", "n"]])
     agree(lambda it: it.groupby(KEYS["k"]).sum(min_count=6), NULLABLE)
@@ -182,9 +190,8 @@ def test_dask_tables_stay_lazy_and_give_the_same_bits(op, partitions):
         pd.testing.assert_frame_equal(
             pd.DataFrame(found.compute()), pd.DataFrame(wanted), check_exact=True
         )
-    total = getattr(lazy.x.exacta, op)()
-    assert isinstance(total, Delayed)
-    assert_same(total.compute(), getattr(table.x.exacta, op)())
+    shifted = lazy.n - getattr(lazy.x.exacta, op)()
+    assert_same(shifted.compute(), table.n - getattr(table.x.exacta, op)())
 
 
 def test_the_package_needs_neither_library():

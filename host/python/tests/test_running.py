@@ -71,6 +71,17 @@ def test_dask_arrays_stay_lazy(chunks):
         assert_same(found.compute(), wanted)
 
 
+@given(problems(), st.sampled_from([1, 2, 4]))
+def test_a_running_total_goes_on_from_chunk_to_chunk(problem, chunks):
+    x = problem[0]
+    assume(x.ndim and 0 < x.size < 60)
+    lazy = da.from_array(x, chunks)
+    for axis in (0, x.ndim - 1):
+        found = exacta.cumsum(lazy, axis)
+        assert found.chunks == lazy.chunks
+        assert_same(found.compute(scheduler="sync"), running("sum", x, axis))
+
+
 def test_only_the_cpu_takes_them():
     with pytest.raises(ValueError, match="on the CPU, and not on model"):
         exacta.cumsum([1.0], on="model")

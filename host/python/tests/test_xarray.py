@@ -82,6 +82,8 @@ def test_windows_and_groups(labelled, op):
     agree(lambda it: getattr(it.rolling(time=3), op)(), labelled)
     agree(lambda it: getattr(it.rolling({"time": 4}, min_periods=2, center=True), op)(), labelled)
     labelled = labelled.assign_coords(zone=FIELD.zone)
+    for dim in ("time", ("lon", "time"), ...):
+        agree(lambda it, dim=dim: getattr(it.groupby("time.month"), op)(dim), labelled)
     for group in ("time.month", "zone"):
         agree(lambda it, group=group: getattr(it.groupby(group), op)(), labelled)
 
@@ -99,6 +101,12 @@ def test_the_bits_are_the_oracles(chunks):
     assert_same(
         ours.groupby("time.month").sum().T, grouped("sum", months, x.T, size=5, where=where.T)
     )
+
+
+def test_a_dataset_keeps_its_times():
+    dataset = xr.Dataset({"d": ("t", np.array([1, 3], "m8[s]")), "at": ("t", COORDS["time"][:2])})
+    xr.testing.assert_identical(dataset.exacta.mean(), dataset.mean())
+    xr.testing.assert_identical(dataset[["d"]].exacta.sum(), dataset[["d"]].sum())
 
 
 def test_a_wrong_argument_is_named():

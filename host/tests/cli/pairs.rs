@@ -4,7 +4,7 @@ use exacta_core::{FormatId, Rounding};
 use exacta_tests::oracle;
 use exacta_tests::statistics::{Definition, expected};
 
-use crate::arrays::npy;
+use crate::arrays::{npy, vector};
 use crate::support::{Shell, fixture, pipe, scattered};
 
 const ROWS: usize = 300;
@@ -89,6 +89,8 @@ fn results_are_named_and_counted() {
     pipe("stats -c c -c x --weights 2", table)
         .prints("column,count,mean\nc,3,5.0\nx,3,1.6666666666666667");
     pipe("stats --weights w", "x,w\n1,1\n2,-1\n").prints("column,count,mean\nx,2,nan");
+    pipe("stats --weights w --skip-missing", "x,w\n1,1\n9,\n4,2\n")
+        .prints("column,count,mean\nx,2,3.0");
     pipe("corr", "x,y\n").prints("column,count,covariance,correlation\nx*y,0,nan,nan");
 }
 
@@ -112,6 +114,9 @@ fn long_integers_in_a_typed_file_are_exact() {
     shell.pipe("sum -c 1 --to decimal --save s", &file).prints("13835058055282163715").is_quiet();
     shell.run("merge s --to decimal").prints("13835058055282163715");
     assert_eq!(shell.pipe("stats -c 1 --json", &file).json()["results"][2]["value"], "1.0");
+    // A fill value parts the short integers from the long ones that follow in their batch.
+    let runs = vector("<i8", &[-7, -9, i64::MAX, -9, 1 - i64::MAX]);
+    shell.pipe("sum --missing -9 --skip-missing", runs).prints("-6.0");
     shell.pipe("sum --on model", &file).refuses(&["is not exact in f64", "--as"]);
 }
 

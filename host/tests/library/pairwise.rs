@@ -103,6 +103,15 @@ fn wide_and_long_tables_are_cut_up_and_joined() {
 }
 
 #[test]
+fn a_gap_hides_the_other_variables_nan() {
+    let (x, y) = ([1.0, f64::NAN, 3.0], [4.0, 0.0, 2.0]);
+    let tables =
+        [gapped(&x, &[3], &[true; 3], false).0, gapped(&y, &[3], &[true, false, true], false).0];
+    let found: Vec<f64> = Request::new(Operation::Correlation).pairwise(&tables).unwrap();
+    assert!(found[0].is_nan() && found[1..] == [-1.0, -1.0, 1.0], "{found:?}");
+}
+
+#[test]
 fn tables_that_do_not_pair_are_refused() {
     let tables = [&[1.0, 2.0][..], &[3.0]].map(|it| Values::from(View::from(it)));
     assert_refused(

@@ -35,6 +35,8 @@ pub struct Values<'a> {
 #[derive(Clone, Debug)]
 struct Strided<'a> {
     format: FormatId,
+    /// Whether every byte but 0 stands for 1, as in NumPy's booleans.
+    is_boolean: bool,
     span: Span<'a>,
     /// The offset of the element at index 0.
     first: isize,
@@ -115,7 +117,11 @@ impl<'a> Values<'a> {
         let extent = extent(&axes).expect("an allocation has at most isize::MAX bytes");
         // SAFETY: the caller promises this.
         let span = unsafe { Span::new(origin, format.size(), extent) };
-        Self { elements: Strided { format, span, first: 0, axes }, mask: None, skips_nan: false }
+        Self {
+            elements: Strided { format, is_boolean: false, span, first: 0, axes },
+            mask: None,
+            skips_nan: false,
+        }
     }
 
     /// As [`only`](Self::only), for an array of bytes that broadcasts to this one.
@@ -127,6 +133,14 @@ impl<'a> Values<'a> {
             }
             _ => Err(ShapeError("the mask is not an array of flags that fits the values".into())),
         }
+    }
+
+    /// Takes each of its bytes as 0 or 1.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn as_booleans(mut self) -> Self {
+        self.elements.is_boolean = self.format().size() == 1;
+        self
     }
 
     #[doc(hidden)]
@@ -190,7 +204,7 @@ impl<'a> Values<'a> {
 impl<'a> From<View<'a>> for Values<'a> {
     fn from(View { format, axes, memory }: View<'a>) -> Self {
         let Memory::Host(span) = memory else { unreachable!("the front ends keep a GPU's arrays") };
-        let elements = Strided { format: format.id(), span, first: 0, axes };
+        let elements = Strided { format: format.id(), is_boolean: false, span, first: 0, axes };
         Self { elements, mask: None, skips_nan: false }
     }
 }

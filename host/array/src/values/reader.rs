@@ -14,6 +14,9 @@ use crate::{AlignedBytes, Float, with_float};
 /// The terms that are read at a time. A few such blocks fit the nearest cache.
 pub const BLOCK: usize = 1024;
 
+/// Neighbours this many are quicker to copy as a whole.
+const LONG_RUN: usize = 32;
+
 /// Some terms, each at its exact value. An f64 holds every floating format's.
 #[derive(Clone, Copy, Debug)]
 #[expect(missing_docs, reason = "the types say it")]
@@ -120,20 +123,27 @@ impl<'a> Reader<'a> {
 #[derive(Debug)]
 struct Cursor<'a> {
     format: FormatId,
+    is_boolean: bool,
     span: Span<'a>,
     odometer: Odometer,
     copy: AlignedBytes,
 }
 
 impl<'a> Cursor<'a> {
-    fn new(&Strided { format, span, first, ref axes }: &Strided<'a>) -> Self {
-        Self { format, span, odometer: Odometer::new(first, axes), copy: AlignedBytes::default() }
+    fn new(&Strided { format, is_boolean, span, first, ref axes }: &Strided<'a>) -> Self {
+        Self {
+            format,
+            is_boolean,
+            span,
+            odometer: Odometer::new(first, axes),
+            copy: AlignedBytes::default(),
+        }
     }
 
     /// The next elements, packed.
     fn read(&mut self, len: usize) -> &[u8] {
         let ahead = self.odometer.ahead();
-        if ahead.stride == 1 && ahead.len >= len {
+        if ahead.stride == 1 && ahead.len >= len && !self.is_boolean {
             return self.span.bytes(self.odometer.next(len).offset, len);
         }
         self.copy.resize(len * self.format.size());
@@ -143,12 +153,18 @@ impl<'a> Cursor<'a> {
             4 => self.gather::<u32>(),
             _ => self.gather::<u64>(),
         }
+        if self.is_boolean {
+            self.copy.bytes_mut().iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+        }
         self.copy.bytes()
     }
 
     fn gather<T: Pod>(&mut self) {
         let copy = cast_slice_mut::<_, T>(self.copy.bytes_mut());
-        let gather = |run: Run, copy: &mut [T]| self.span.gather(run.offset, run.stride, copy);
+        let gather = |run: Run, copy: &mut [T]| match run.stride {
+            1 if run.len >= LONG_RUN => copy.copy_from_slice(self.span.slice(run.offset, run.len)),
+            _ => self.span.gather(run.offset, run.stride, copy),
+        };
         self.odometer.fill(copy, gather);
     }
 }

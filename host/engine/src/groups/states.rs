@@ -68,7 +68,7 @@ impl Request {
         Table::Tallies(self.decode(parts, results)?).write(&out.finish(self, results)?, out)
     }
 
-    fn decode(&self, parts: &[PartStates<'_>], results: usize) -> Result<Vec<Tally>> {
+    pub(crate) fn decode(&self, parts: &[PartStates<'_>], results: usize) -> Result<Vec<Tally>> {
         let (kinds, mut interrupts) =
             (self.operation.reduction().kinds().len(), self.interrupts.clone());
         let mut tallies = filled(results.saturating_mul(kinds), Tally::default())?;

@@ -19,8 +19,8 @@ use self::line::Line;
 pub use self::stream::{RunningColumn, RunningStream};
 use crate::axes::room_for;
 use crate::finish::{Finish, Sink};
-use crate::groups::filled;
-use crate::totals::{FixedTotal, Rounder, Term};
+use crate::groups::{PartStates, filled};
+use crate::totals::{FixedTotal, Rounder, Tally, Term};
 use crate::{Reduction, Request, Result, refuse};
 
 /// Which terms each result has.
@@ -28,6 +28,9 @@ use crate::{Reduction, Request, Result, refuse};
 pub enum Reach<'a> {
     /// All up to its own place.
     All,
+    /// As `All`, after other terms. These are the states that [`Request::group_states`] gave for
+    /// each line of those.
+    After(&'a [u8]),
     /// Those of its own place and the ones just before, this many in all.
     Window(usize),
     /// As `All`, but only those with its own key. The values have one axis, and every one has a key.
@@ -95,17 +98,25 @@ impl Request {
         if whole.terms() == 0 {
             return Ok(());
         }
+        let before = match *reach {
+            Reach::After(states) => {
+                self.decode(&[PartStates { states, places: None }], whole.results())?
+            }
+            _ => Vec::new(),
+        };
         // Threads take whole lines, whose results must lie together.
         let (first, step) = match whole.shape()[..axis].iter().position(|&len| len > 1) {
-            Some(outer) => (outer, whole.shape()[outer].div_ceil(workers.tasks())),
-            None => (axis, whole.shape()[axis]),
+            Some(outer) if before.is_empty() => {
+                (outer, whole.shape()[outer].div_ceil(workers.tasks()))
+            }
+            _ => (axis, whole.shape()[axis]),
         };
         let len = whole.shape()[first];
         let parts = (0..len).step_by(step).map(|at| values.narrowed(first, at..len.min(at + step)));
         let parts =
             parts.map(|part| (out.split_off(part.shape().iter().product()), part)).collect();
         let work = |(out, values): (Sink<'_>, Values<'_>), interrupts: &mut Interrupts| {
-            let scan = Scan { values: &values, axis, reach, finish: &finish };
+            let scan = Scan { values: &values, axis, reach, before: &before, finish: &finish };
             match self.operation.reduction() {
                 Reduction::Sum => scan.run::<0>(out, interrupts),
                 _ => scan.run::<1>(out, interrupts),
@@ -133,6 +144,8 @@ struct Scan<'a> {
     values: &'a Values<'a>,
     axis: usize,
     reach: &'a Reach<'a>,
+    /// The tallies that each line starts from, if there are any.
+    before: &'a [Tally],
     finish: &'a Finish,
 }
 
@@ -149,7 +162,7 @@ impl Scan<'_> {
         // A second reader follows this many elements behind, and gives the terms that leave.
         let (mut lag, mut keys, mut count) = (usize::MAX, None, width);
         match self.reach {
-            Reach::All => {}
+            Reach::All | Reach::After(_) => {}
             Reach::Window(window) => lag = window.saturating_mul(width),
             Reach::Keyed { keys: given, count: groups } => {
                 if given.shape() != shape
@@ -167,7 +180,8 @@ impl Scan<'_> {
         let mut lines = filled(count, Line::<SQUARES>::EMPTY)?;
         let (mut ahead, mut behind, mut slots) =
             (Reader::new(self.values), Reader::new(self.values), Vec::new());
-        let (mut rounder, mut done, mut in_run) = (Rounder::new(*self.finish), 0, 0);
+        let (mut rounder, mut done, mut in_run) = (Rounder::new(*self.finish), 0, run);
+        let mut before = self.before.chunks(1 + SQUARES);
         while done < all {
             let len = Rounder::ROOM.min(if done < lag { lag.min(all) } else { all } - done);
             let (entering, leaving) = (ahead.read(len), (done >= lag).then(|| behind.read(len)));
@@ -190,6 +204,9 @@ impl Scan<'_> {
                 while at < len {
                     if in_run == run {
                         lines.fill(Line::EMPTY);
+                        for (line, tallies) in lines.iter_mut().zip(&mut before) {
+                            line.total = FixedTotal::from_tallies(tallies);
+                        }
                         in_run = 0;
                     }
                     let part = at..len.min(at + if in_run < lag { lag.min(run) } else { run } - in_run);

@@ -56,6 +56,20 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
         rest: None,
     };
 
+    /// The total that has this sum, and these squares if it keeps them.
+    pub fn from_tallies(given: &[Tally]) -> Self {
+        let (count, flags) = (given[0].count(), given[0].flags());
+        let tallies = [0, 1].map(|at| given.get(at).cloned().unwrap_or_default());
+        let mut total = Self { count, flags, ..Self::EMPTY };
+        // Zeros alone must leave it with no unit, so that the first ordinary term raises its flags.
+        if flags.0 & Tally::NOT_ZERO.0 == Tally::NOT_ZERO.0 {
+            (total.unit, total.rest) =
+                (0, Some(Box::new(Rest { tallies, bound: u32::MAX, results: 0 })));
+            total.settle();
+        }
+        total
+    }
+
     /// A term that fits the unit raises no new flag, since an ordinary one has set that unit.
     #[inline(always)]
     pub fn add<T: Term>(&mut self, term: T) {
@@ -163,9 +177,26 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
     /// core's [`Fractions`]. Its count leaves room for one more call's terms.
     #[inline(always)]
     pub fn is_ordinary(&self) -> bool {
+        self.rest.is_none() && self.suits_fractions()
+    }
+
+    /// Whether it would be ordinary without its rest, and no value that the rest may have takes the
+    /// sum to an f64 or to a tie between two. The sum alone then rounds as the whole total does.
+    #[inline(always)]
+    pub fn is_sum_decided(&self) -> bool {
+        let (size, bound) =
+            (self.sum.unsigned_abs(), self.rest.as_ref().map_or(u32::MAX, |it| it.bound));
+        let (reach, half_place) = (u128::from(bound) + 1, bits(size) - 54);
+        bound < u32::MAX
+            && half_place > 32
+            && (size - reach) >> half_place == (size + reach) >> half_place
+            && self.suits_fractions()
+    }
+
+    #[inline(always)]
+    fn suits_fractions(&self) -> bool {
         let most = (Fractions::MOST_EXPONENT >> SQUARES).cast_unsigned();
-        self.rest.is_none()
-            && self.flags == Tally::NOT_ZERO
+        self.flags == Tally::NOT_ZERO
             && (self.unit + most as i32).cast_unsigned() <= 2 * most
             && self.count < (1 << (52 >> SQUARES)) - FRACTIONS as u64
     }

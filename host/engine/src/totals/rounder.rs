@@ -58,7 +58,9 @@ impl Rounder {
         at: usize,
         total: &mut FixedTotal<SQUARES>,
     ) -> Option<()> {
-        if !total.is_ordinary() || self.note_ordinary(at, total).is_none() {
+        let is_quick = total.is_ordinary()
+            || SQUARES == 0 && self.form == Form::Whole && total.is_sum_decided();
+        if !is_quick || self.note_ordinary(at, total).is_none() {
             self.others.push((at, total.result(&self.finish)?));
         }
         Some(())

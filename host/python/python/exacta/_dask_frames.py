@@ -49,7 +49,9 @@ class _Plan:
         table, groups = self.table(partition)
         keys, sizes = (Gapped(None), None) if groups is None else numbered(groups)
         by = None if sizes is None else (keys, len(sizes))
-        work = (_values.work_of([terms_of(column)], (0,), by) for column in columns_of(table))
+        work = (
+            _values.work_of(self.call, [terms_of(column)], (0,), by) for column in columns_of(table)
+        )
         labels = None if sizes is None else sizes.index
         return _Partial(labels, [_native.group_states(self.call, it) for it in work])
 
@@ -82,7 +84,7 @@ class _Plan:
             return like(column, array)
 
         found = each_column(table, labels, results)
-        return found if whole.labels is not None else one_row(table, found)
+        return found if whole.labels is not None or table.ndim == 1 else one_row(table, found)
 
 
 class _LazyStatistics(Statistics):
@@ -108,9 +110,9 @@ class _LazyStatistics(Statistics):
             delayed(plan.finish)(empty, partials[0]),
             plan.finish(empty, plan.start(empty)),
         )
-        if not isinstance(meta, pd.Series | pd.DataFrame):
-            return result
-        return dd.from_delayed([result], meta.iloc[:0], verify_meta=False)
+        lazy = dd.from_delayed([result], meta.iloc[:0], verify_meta=False)
+        # Dask makes a scalar only by a reduction, and this one has a single value.
+        return lazy.max() if self._grouping is None and empty.ndim == 1 else lazy
 
 
 class LazyGroupBy(_LazyStatistics):

@@ -7,11 +7,13 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
+from dask.base import tokenize
 from dask.core import flatten
+from dask.highlevelgraph import HighLevelGraph
 
 from . import _native, _values
 from ._dask import without_empty_chunks
-from ._gaps import Gapped, read
+from ._gaps import Gapped, known, read
 from ._job import DType
 from ._values import Call, Keys
 
@@ -48,8 +50,17 @@ class _Plan:
 
     def states(self, *chunks: Any) -> _States:
         arrays, keys = self.operands(chunks)
-        states = _native.group_states(self.call, _values.work_of(arrays, self.axes, keys))
+        states = _native.group_states(
+            self.call, _values.work_of(self.call, arrays, self.axes, keys)
+        )
         return _States(_values.shape_of_results(arrays, self.axes, keys), states)
+
+    def scan(
+        self, window: int | None, before: _States | None, chunk: Any, flags: Any = None
+    ) -> Any:
+        [values], _ = self.operands((chunk, flags))
+        states = before.states if before else None
+        return _values.running(self.call, values, self.axes[0], self.result, window, before=states)
 
     def merge(self, nested: Any, *, finishes: bool, **_: object) -> Any:
         # Dask also calls this with an empty array, to learn the type.
@@ -120,30 +131,42 @@ def _unchanged(chunk: object, **_: object) -> object:
 
 
 def running(call: Call, values: Gapped, axis: int, result: DType, window: int | None) -> Any:
-    """As `_values.running`, lazily. A window needs only the end of the chunk before."""
-    call = replace(call, threads=call.threads or 1)
-    scan = partial(_scan, call, values.skips_nan, axis, result, window)
-    given = [values.data] if values.present is None else [values.data, values.present]
+    """As `_values.running`, lazily."""
+    known(values.data.shape)
+    plan = _Plan(
+        replace(call, threads=call.threads or 1), (axis,), result, (values.skips_nan,), None
+    )
     data = without_empty_chunks(values.data)
-    is_whole = window is None or window >= data.shape[axis]
-    lengths = -1 if is_whole else da.overlap.ensure_minimum_chunksize(window, data.chunks[axis])
-    arrays = [da.asanyarray(a).rechunk(data.rechunk({axis: lengths}).chunks) for a in given]
-    options = {"meta": np.zeros((0,) * data.ndim, result), "token": f"exacta-{call.op}"}
-    if window is None or is_whole:
-        return da.map_blocks(scan, *arrays, **options)
+    if window is not None:
+        # A window borrows the end of the chunk before, which must be long enough.
+        fewest = min(window, data.shape[axis])
+        data = data.rechunk({axis: da.overlap.ensure_minimum_chunksize(fewest, data.chunks[axis])})
+    flags = None if values.present is None else da.asanyarray(values.present).rechunk(data.chunks)
+    meta = np.zeros((0,) * data.ndim, result)
+    if window is None:
+        return _cumulative(plan, data, flags, meta)
+    arrays, scan = [it for it in (data, flags) if it is not None], partial(plan.scan, window, None)
+    if data.numblocks[axis] == 1:
+        return da.map_blocks(scan, *arrays, meta=meta, token=f"exacta-{call.op}")
     depths = [{axis: (window - 1, 0)}] * len(arrays)
-    return da.map_overlap(scan, *arrays, depth=depths, boundary="none", **options)
+    return da.map_overlap(
+        scan, *arrays, depth=depths, boundary="none", meta=meta, token=f"exacta-{call.op}"
+    )
 
 
-def _scan(
-    call: Call,
-    skips_nan: bool,
-    axis: int,
-    result: DType,
-    window: int | None,
-    chunk: Any,
-    flags: Any = None,
-) -> Any:
-    values = read(chunk, skips_nan)
-    values = values if flags is None else values.only(flags)
-    return _values.running(call, values, axis, result, window)
+def _cumulative(plan: _Plan, data: Any, flags: Any, meta: Any) -> Any:
+    """Each chunk starts from the merged states of all those before it along the axis."""
+    name, [axis] = f"exacta-running-{tokenize(plan, data, flags)}", plan.axes
+    graph: dict[Any, Any] = {}
+    for block in np.ndindex(data.numblocks):
+        chunks = (data.name, *block), None if flags is None else (flags.name, *block)
+        earlier = (*block[:axis], block[axis] - 1, *block[axis + 1 :])
+        before = (f"{name}-through", *earlier) if block[axis] else None
+        graph[name, *block] = (plan.scan, None, before, *chunks)
+        graph[f"{name}-own", *block] = (plan.states, *chunks)
+        own = [(f"{name}-own", *block), *([before] if before else [])]
+        graph[f"{name}-through", *block] = (partial(plan.merge, finishes=False), own)
+    sources = [it for it in (data, flags) if it is not None]
+    return da.Array(
+        HighLevelGraph.from_collections(name, graph, sources), name, data.chunks, meta=meta
+    )

@@ -1,5 +1,6 @@
 """The accessor of xarray's DataArrays and Datasets. Whatever Dask holds stays lazy."""
 
+import math
 import operator
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
@@ -22,6 +23,9 @@ Dims: TypeAlias = Hashable | Iterable[Hashable] | None
 #: A DataArray or a Dataset.
 Labelled: TypeAlias = Any
 
+#: The name of a dimension that stands for several.
+_JOINED = "exacta joined"
+
 
 def _named(dim: Dims, *objects: Labelled) -> list[Hashable]:
     known = list(dict.fromkeys(name for it in objects for name in it.dims))
@@ -34,6 +38,7 @@ def _named(dim: Dims, *objects: Labelled) -> list[Hashable]:
 
 
 def _each_array(
+    call: Call,
     labelled: Labelled,
     dims: list[Hashable],
     keep_attrs: bool | None,
@@ -50,8 +55,9 @@ def _each_array(
     if isinstance(labelled, xr.DataArray):
         return apply(labelled)
     results = {}
+    kinds = "biufc" + ("" if call.fewest else {"mean": "mM", "sum": "m"}.get(call.op, ""))
     for name, array in labelled.data_vars.items():
-        if array.dtype.kind in "biufc" or array.dtype.char == BFLOAT16:
+        if array.dtype.kind in kinds or array.dtype.char == BFLOAT16:
             results[name] = apply(array)
         elif not set(dims) & set(array.dims):
             results[name] = array
@@ -119,7 +125,7 @@ class ArrayAccessor(Statistics):
         def reduce(array: Any) -> Any:
             return _without(_reduced(call, array, dims, skipna, dtype), array, dims)
 
-        return _each_array(self._labelled, dims, keep_attrs, reduce)
+        return _each_array(call, self._labelled, dims, keep_attrs, reduce)
 
     def cumsum(
         self,
@@ -142,7 +148,7 @@ class ArrayAccessor(Statistics):
             totals = _values.running(call, values, axis, _result_type(call, [values], dtype))
             return xr.DataArray(totals, array.coords, array.dims)
 
-        return _each_array(self._labelled, dims, keep_attrs, scan, keeps_dims=True)
+        return _each_array(call, self._labelled, dims, keep_attrs, scan, keeps_dims=True)
 
     def weighted(self, weights: Any) -> "Weighted":
         """`weights` is a DataArray, which is aligned and broadcast by its labels."""
@@ -217,7 +223,7 @@ class Weighted:
             coords = _coords_without(array, dims).merge(_coords_without(self._weights, dims)).coords
             return xr.DataArray(results[index], coords, [it for it in every if it not in dims])
 
-        return _each_array(self._labelled, dims, keep_attrs, reduce)
+        return _each_array(call, self._labelled, dims, keep_attrs, reduce)
 
 
 class Rolling(Statistics):
@@ -241,7 +247,7 @@ class Rolling(Statistics):
             results = _values.moving(call, values, axis, result, self._window, self._ahead)
             return xr.DataArray(results, array.coords, array.dims)
 
-        return _each_array(self._labelled, [self._dim], keep_attrs, slide, keeps_dims=True)
+        return _each_array(call, self._labelled, [self._dim], keep_attrs, slide, keeps_dims=True)
 
 
 class GroupBy(Statistics):
@@ -253,32 +259,39 @@ class GroupBy(Statistics):
     def _statistic(
         self,
         call: Call,
+        dim: Dims = None,
         *,
         skipna: bool | None = None,
         min_count: int | None = None,
         keep_attrs: bool | None = None,
         dtype: DTypeLike | None = None,
     ) -> Labelled:
-        call, name, [dim] = (
+        labelled, name, [own] = self._labelled, self._labels.name, self._labels.dims
+        call, dims = (
             replace(call, fewest=min_count or 0),
-            self._labels.name,
-            self._labels.dims,
+            _named(own if dim is None else dim, labelled),
         )
+        if own not in dims:
+            raise ValueError(f"the dimensions to reduce must include {own!r}, which has the groups")
         numbers, distinct = pd.factorize(self._labels.to_numpy(), sort=True)
-        keys = Gapped(numbers, numbers >= 0), len(distinct)
 
         def reduce(array: Any) -> Any:
-            if dim not in array.dims:
-                alone = _without(_reduced(call, array, [], skipna, dtype), array, [])
+            if own not in array.dims:
+                alone = _without(_reduced(call, array, dims, skipna, dtype), array, dims)
                 return alone.expand_dims({name: distinct})
-            dims = [name if it == dim else it for it in array.dims]
-            results = _reduced(call, array, [dim], skipna, dtype, keys)
-            results = xr.DataArray(results, _coords_without(array, [dim]), dims)
-            results = results.assign_coords({name: distinct})
+            # Any other dimensions that are reduced join the one that has the keys.
+            others = [it for it in array.dims if it in dims and it != own]
+            joined = array.variable.stack({_JOINED: [own, *others]}) if others else array.variable
+            keys = np.repeat(numbers, math.prod(array.sizes[it] for it in others))
+            by = Gapped(keys, keys >= 0), len(distinct)
+            data = _reduced(call, joined, [own, _JOINED], skipna, dtype, by)
+            found = [name if it in (own, _JOINED) else it for it in joined.dims]
+            results = xr.DataArray(data, _coords_without(array, dims), found)
             # As in xarray, the groups come first in a Dataset.
-            return results if isinstance(labelled, xr.DataArray) else results.transpose(name, ...)
+            order = [name if it == own else it for it in array.dims if it not in others]
+            order = order if isinstance(labelled, xr.DataArray) else [name, ...]
+            return results.assign_coords({name: distinct}).transpose(*order)
 
-        labelled = self._labelled
         if name in getattr(labelled, "data_vars", ()):
             labelled = labelled.drop_vars([name])
-        return _each_array(labelled, [dim], keep_attrs, reduce)
+        return _each_array(call, labelled, dims, keep_attrs, reduce)

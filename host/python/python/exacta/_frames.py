@@ -66,6 +66,11 @@ def _is_across(table: Table, axis: int | str) -> bool:
     return axis in (1, "columns")
 
 
+def _family(table: Table, results: NDArray[Any]) -> Any:
+    """What the results of rows are like: a nullable column, if there is one."""
+    return next((it for it in columns_of(table) if hasattr(it.dtype, "numpy_dtype")), results)
+
+
 class FrameAccessor(Statistics):
     """``series.exacta`` and ``frame.exacta``, whose methods give what pandas' own do, exactly."""
 
@@ -92,8 +97,7 @@ class FrameAccessor(Statistics):
         result = _values.result_type_of(call.op, [values], dtype)
         results = _values.grouped(replace(call, fewest=0), [values], (1,), result)[:, 0]
         missing = ((~gaps).sum(axis=1) < min_count) | (gaps.any(axis=1) & (not skipna))
-        nullable = (it for it in columns_of(table) if hasattr(it.dtype, "numpy_dtype"))
-        return pd.Series(like(next(nullable, results), results, missing), table.index)
+        return pd.Series(like(_family(table, results), results, missing), table.index)
 
     def cumsum(
         self,
@@ -114,14 +118,17 @@ class FrameAccessor(Statistics):
         values, gaps = read(table, skips_nan=True), table.isna().to_numpy(bool)
         totals = _values.running(call, values, 1, _values.result_type_of("sum", [values], dtype))
         missing = gaps if skipna else np.logical_or.accumulate(gaps, axis=1)
-        return pd.DataFrame(totals, table.index, table.columns).mask(missing)
+        arrays = (like(_family(table, totals), *it) for it in zip(totals.T, missing.T, strict=True))
+        return each_column(table, table.index, lambda _: next(arrays))
 
     def cov(self, other: Any = None, *, ddof: int = 1, **options: Any) -> Any:
         """The covariance of each two columns, or with another Series, over the rows that both have."""
         return self._pairs(call_of("cov", options, ddof), other, **options)
 
-    def corr(self, other: Any = None, **options: Any) -> Any:
+    def corr(self, other: Any = None, method: str = "pearson", **options: Any) -> Any:
         """As `cov`, for Pearson's correlation."""
+        if method != "pearson":
+            raise ValueError(f"the only method is 'pearson', not {method!r}")
         return self._pairs(call_of("corr", options), other, **options)
 
     def _pairs(
@@ -145,7 +152,14 @@ class FrameAccessor(Statistics):
         columns = [terms_of(it).changed(lambda a: a[:, np.newaxis]) for it in columns_of(table)]
         return pd.DataFrame(_pairs.pairwise(call, columns, FLOAT64), table.columns, table.columns)
 
-    def average(self, weights: Any, *, on: str | None = None, threads: int | None = None) -> Any:
+    def average(
+        self,
+        weights: Any,
+        *,
+        numeric_only: bool = False,
+        on: str | None = None,
+        threads: int | None = None,
+    ) -> Any:
         """The weighted mean of each column, over the rows that have both a value and a weight.
 
         `weights` has one for each row, or names a column.
@@ -153,6 +167,7 @@ class FrameAccessor(Statistics):
         table, call = self._table, Call("average", 0, on, thread_limit(threads))
         if table.ndim == 2 and pd.api.types.is_hashable(weights) and weights in table.columns:
             table, weights = table.drop(columns=[weights]), table[weights]
+        table = numeric(table, numeric_only)
         require_same_labels(table.iloc[:, 0] if table.ndim == 2 and table.size else table, weights)
         factors = read(weights, skips_nan=True)
         if factors.data.shape != (len(table),):
@@ -191,6 +206,10 @@ class Rolling(Statistics):
         """A window ends `ahead` rows after its own."""
         self._table, self._window, self._fewest, self._ahead = table, window, fewest, ahead
 
+    def __getitem__(self, columns: Any) -> "Rolling":
+        """Chooses a column, or a list of them."""
+        return Rolling(self._table[columns], self._window, self._fewest, self._ahead)
+
     def _statistic(
         self,
         call: Call,
@@ -219,6 +238,11 @@ class GroupBy(Statistics):
         self._groups[columns]
         return GroupBy(self._groups, columns)
 
+    def __getattr__(self, name: str) -> "GroupBy":
+        if name.startswith("_") or name not in getattr(self._groups.obj, "columns", ()):
+            raise AttributeError(f"{name!r} is neither a column nor an exact statistic of groups")
+        return self[name]
+
     def _statistic(
         self,
         call: Call,
@@ -242,7 +266,8 @@ class GroupBy(Statistics):
         if sizes.ndim == 1:
             return table
         # With as_index=False, the keys are the columns before the sizes.
-        return pd.concat([sizes.iloc[:, :-1], table], axis=1)
+        table, labels = pd.DataFrame(table), sizes.iloc[:, :-1]
+        return pd.concat([labels.drop(columns=table.columns, errors="ignore"), table], axis=1)
 
     def cumsum(
         self,
@@ -259,8 +284,12 @@ class GroupBy(Statistics):
             Call("sum", 0, on, thread_limit(threads)),
         )
         keys, sizes = numbered(self._groups)
-        by = keys, len(sizes)
-        return each_column(table, table.index, lambda it: cumulative(call, it, by, skipna, dtype))
+
+        def results(column: Any) -> Any:
+            array = cumulative(call, column, (keys, len(sizes)), skipna, dtype)
+            return array if dtype is not None else _narrowed(array, column)
+
+        return each_column(table, table.index, results)
 
 
 def grouped_columns(groups: Any, selection: Any) -> Table:

@@ -57,14 +57,29 @@ def unmasked(a: Any) -> object:
     return a.data if isinstance(a, np.ma.MaskedArray) else a
 
 
+def masked(results: Any, mask: Any) -> Any:
+    """A masked array, which is lazy if the results are."""
+    library = sys.modules["dask.array"] if is_dask(results) else np
+    return library.ma.masked_array(results, mask)
+
+
+def known(shape: tuple[Any, ...]) -> tuple[int, ...]:
+    """A shape that has no length which Dask has yet to find."""
+    if np.isnan(shape).any():
+        raise ValueError("a Dask array's length is unknown; call its compute_chunk_sizes() first")
+    return shape
+
+
 def read(a: Any, skips_nan: bool = False) -> Gapped:
     """Takes any argument on the host. A null counts as a NaN does, and a masked element never."""
     a = unwrapped(a)
     if is_dask(a):
         if a.dtype.kind not in "mM":
             term_type(a.dtype)
-        # Each chunk is read in turn.
-        return Gapped(a, None, skips_nan)
+        if not is_masked(a):
+            return Gapped(a, None, skips_nan)
+        masks = sys.modules["dask.array"].ma
+        return Gapped(masks.getdata(a), ~masks.getmaskarray(a), skips_nan)
     if type(a) is not np.ndarray and _gpu.holds(a):
         raise TypeError("the array is on a GPU; copy it to the host for this")
     values = _nullable(loaded(a)) if skips_nan and type(a) is not np.ndarray else None
@@ -94,9 +109,14 @@ def _nullable(a: Any) -> Gapped | None:
     elif is_instance(a, "polars", "Series"):
         if a.null_count() and (a.dtype.is_integer() or a.dtype == sys.modules["polars"].Boolean):
             return Gapped(np.asarray(a.fill_null(strategy="zero")), np.asarray(a.is_not_null()))
-    elif (columns := _columns(a)) and any(map(_nullable, columns)):
+    elif (columns := _columns(a)) and any(_nullable(it) or _is_boolean(it) for it in columns):
+        # Booleans beside numbers would become objects too.
         return _side_by_side([read(column, skips_nan=True) for column in columns])
     return None
+
+
+def _is_boolean(column: Any) -> bool:
+    return isinstance(getattr(column, "dtype", None), np.dtype) and column.dtype.kind == "b"
 
 
 def _columns(a: Any) -> list[Any]:
@@ -118,7 +138,7 @@ def flags_of(where: ArrayLike, shape: tuple[int, ...]) -> Any:
     flags: Any = classify(unwrapped(where))
     if isinstance(flags, _gpu.Resident) or flags.dtype != bool:
         raise TypeError(f"where must hold booleans on the host, not {flags.dtype}")
-    if np.broadcast_shapes(flags.shape, shape) != shape:
+    if np.broadcast_shapes(known(flags.shape), known(shape)) != shape:
         raise ValueError(f"where has the shape {flags.shape}, which does not broadcast to {shape}")
     return flags
 
@@ -126,7 +146,7 @@ def flags_of(where: ArrayLike, shape: tuple[int, ...]) -> Any:
 def read_keys(keys: Any) -> Any:
     """Integers with no gaps, as a NumPy or a Dask array."""
     values = read(keys)
-    if values.data.size == 0:
+    if 0 in known(values.data.shape):
         return values.data.astype(np.intp)
     if values.present is not None or not is_integer(values.data.dtype):
         raise TypeError(f"the keys must be integers with no gaps, not {values.data.dtype}")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native, _values
-from ._gaps import Gapped, read, read_keys
+from ._gaps import Gapped, known, read, read_keys
 from ._inputs import FLOAT64, Terms, axis_of, degrees, is_dask, thread_limit
 from ._labelled import require_labels_along, require_same_labels
 from ._values import AnyOp, Call
@@ -94,7 +94,8 @@ def aggregate(
     axis
         The axis that the keys go along, if `a` has several. The groups take its place.
     weights
-        The second factors of "dot" and "sum", or the weights of "mean". They broadcast to `a`.
+        The second factors of "dot" and "sum", or the weights of "mean". They broadcast to `a`,
+        or with one axis, go along `axis`.
 
     The other arguments are those of `var`. Sums of integers are integers.
     """
@@ -102,20 +103,25 @@ def aggregate(
     skips_nan, has_weights = name.startswith("nan"), weights is not None
     op = _FUNCTIONS.get(name.removeprefix("nan"), (None, None))[has_weights]
     if op is None:
-        known = ", ".join(it for it, ops in _FUNCTIONS.items() if ops[has_weights])
+        names = ", ".join(it for it, ops in _FUNCTIONS.items() if ops[has_weights])
         given = "with" if has_weights else "without"
-        raise ValueError(f"{given} weights, func must be one of {known}, or nan…, not {name!r}")
+        raise ValueError(f"{given} weights, func must be one of {names}, or nan…, not {name!r}")
     arguments = [a] if weights is None else [a, weights]
-    require_same_labels(a, weights)
     keys, shape = _flat_keys(read_keys(group_idx), size, order)
     arrays = [read(it, skips_nan) for it in arguments]
     if arrays[0].data.ndim == 0:
         arrays[0] = arrays[0].changed(lambda it: np.broadcast_to(it, keys.shape))
-    own = arrays[0].data.shape
+    own = known(arrays[0].data.shape)
     if axis is None and len(own) != 1:
         raise ValueError("a has several axes; name the one that the keys go along with axis=")
     index = axis_of(axis or 0, len(own))
     require_labels_along(a, [index], group_idx, [-1])
+    if weights is not None and len(own) > 1 and arrays[1].data.ndim == 1:
+        require_labels_along(a, [index], weights, [0])
+        along = [-1 if it == index else 1 for it in range(len(own))]
+        arrays[1] = arrays[1].changed(lambda it: it.reshape(along))
+    else:
+        require_same_labels(a, weights)
     if own[index] != len(keys) or np.broadcast_shapes(own, arrays[-1].data.shape) != own:
         shapes = " and ".join(str(it.data.shape) for it in arrays)
         raise ValueError(f"{len(keys)} keys do not fit axis {index} of {shapes}")

@@ -84,7 +84,9 @@ def _from_items(items: list[Any]) -> NDArray[Any]:
     if not types <= {int, bool}:
         items = [it if type(it) in _FLOATS or isinstance(it, int) else on_host(it) for it in items]
     if types <= {int, bool} or all(map(_is_whole, items)):
-        whole = np.array(items)
+        # Left to itself, NumPy takes [0, 2**63] for floats.
+        is_unsigned = types == {int} and min(items) >= 0 and 2**63 <= max(items) < 2**64
+        whole = np.array(items, np.uint64 if is_unsigned else None)
         if is_integer(whole.dtype):
             return whole
     return np.array([_item(item) for item in items])

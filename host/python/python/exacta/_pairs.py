@@ -1,5 +1,7 @@
 """Weighted means, covariances and correlations, with NumPy's conventions."""
 
+import sys
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -67,7 +69,8 @@ def average(
         means = (means if keepdims else means.squeeze(job.axes))[()]
     else:
         means = _values.reduce(call, [a, weights], arrays, axis, result, keepdims)
-    may_raise = weights is not None and type(means).__module__ == "numpy" and np.isnan(means).any()
+    is_strict = weights is not None and all(it.present is None for it in arrays)
+    may_raise = is_strict and not is_dask(means) and np.isnan(means).any()
     if not (returned or may_raise):
         return means
 
@@ -75,6 +78,8 @@ def average(
     spread = spread if values.present is None else spread.only(values.present)
     adding = Call("sum", 0, on, call.threads)
     real = np.dtype(result.char.lower()) if result.kind == "c" else result
+    if is_dask(means):
+        spread = replace(spread, data=sys.modules["dask.array"].asarray(spread.data))
     if may_raise and not np.all(_values.reduce(adding, [], [spread], axis, FLOAT64)):
         raise ZeroDivisionError("the weights sum to zero")
     if not returned:

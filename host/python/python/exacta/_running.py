@@ -4,11 +4,10 @@ import operator
 from dataclasses import replace
 from typing import Any, SupportsIndex
 
-import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _values
-from ._gaps import read
+from ._gaps import is_masked, known, masked, read
 from ._inputs import Terms, axis_of, degrees, thread_limit
 from ._values import Call
 
@@ -111,12 +110,13 @@ def _cumulative(
     call: Call, a: Any, axis: SupportsIndex | None, dtype: DTypeLike | None, *, skips_nan: bool
 ) -> Any:
     values = read(a, skips_nan)
+    known(values.data.shape)
     if axis is None or values.data.ndim == 0:
         values, axis = values.changed(lambda it: it.reshape(-1)), 0 if axis is None else axis
     result = _values.result_type_of(call.op, [values], dtype)
     totals = _values.running(call, values, axis_of(axis, values.data.ndim), result)
-    if np.ma.is_masked(a):
-        return np.ma.array(totals, mask=a.mask.reshape(totals.shape).copy())
+    if is_masked(a):
+        totals = masked(totals, ~read(a).present.reshape(totals.shape))
     return _values.settled(call, totals, [a])
 
 
@@ -130,7 +130,7 @@ def _moving(
 ) -> Any:
     values, window = read(a, skips_nan=True), operator.index(window)
     index = axis_of(axis, values.data.ndim)
-    length = values.data.shape[index]
+    length = known(values.data.shape)[index]
     if not 1 <= window <= length:
         raise ValueError(f"the window must be from 1 to {length}, the axis's length, not {window}")
     fewest = window if min_count is None else operator.index(min_count)

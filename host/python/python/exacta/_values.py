@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _gpu, _native
-from ._gaps import Gapped, NativeValues, flags_of
+from ._gaps import Gapped, NativeValues, flags_of, is_masked, known, masked
 from ._inputs import (
     Axis,
     HugeIntegerError,
@@ -51,14 +51,14 @@ class Call:
 def result_type_of(
     op: AnyOp, arrays: list[Gapped], dtype: DTypeLike | None, *, keeps_integers: bool = True
 ) -> DType:
-    """With `keeps_integers`, a sum of integers has the type that NumPy gives it."""
+    """With `keeps_integers`, a sum of integers or durations has the type that NumPy gives it."""
     types: list[DType] = [a.data.dtype for a in arrays]
-    if op == "mean" and types[0].kind in "mM" and dtype is None:
+    if dtype is None and types[0].kind in {"mean": "mM", "sum": "m" * keeps_integers}.get(op, ""):
         return types[0].newbyteorder("=")
     natural = fold(np.promote_types, map(term_type, types))
-    if any(it.kind == "c" for it in types[1:]) or (
-        natural.kind == "c" and op not in ("sum", "mean", "dot", "average")
-    ):
+    if natural.kind == "c" and op == "norm":
+        natural = np.dtype(natural.char.lower())
+    if any(it.kind == "c" for it in types[1:]) or (natural.kind == "c" and op in ("var", "std")):
         raise TypeError(f"{op} takes real numbers here; pass the real and imaginary parts apart")
     if op in ("sum", "dot") and all(map(is_integer, types)):
         if dtype is None and keeps_integers:
@@ -87,11 +87,11 @@ def reduce(
         whole = arrays[0].changed(lambda a: np.broadcast_to(a, shape))
         arrays = [whole.only(flags), *arrays[1:]]
     results = grouped(call, arrays, axes, result)
-    results = settled(call, results, [*arguments, where])
-    if not is_dask(results) and any(map(np.ma.is_masked, arguments)):
+    if any(map(is_masked, arguments)):
         present = fold(np.logical_and, [a.present for a in arrays if a.present is not None])
-        count = np.broadcast_to(present, shape).sum(axes, keepdims=True)
-        results = np.ma.array(results, mask=count <= call.ddof)
+        count = np.broadcast_to(present, known(shape)).sum(axes, keepdims=True)
+        results = masked(results, count <= call.ddof)
+    results = settled(call, results, [*arguments, where])
     results = results if keepdims else results.squeeze(axes)
     return results if is_dask(results) or results is np.ma.masked else results[()]
 
@@ -116,7 +116,7 @@ def grouped(
 
         return _dask_values.grouped(call, arrays, axes, result, keys)
     with room_for(call, shape_of_results(arrays, axes, keys), result) as (results, out):
-        _native.grouped(call, work_of(arrays, axes, keys), out)
+        _native.grouped(call, work_of(call, arrays, axes, keys), out)
     return results
 
 
@@ -124,15 +124,15 @@ def _with_nat(
     call: Call, times: Gapped, axes: tuple[int, ...], result: DType, keys: Keys | None
 ) -> Any:
     """The engine takes a NaT for an integer, but one that is not skipped must act as a NaN does."""
-    means = grouped(call, [replace(times, skips_nan=True)], axes, result, keys)
+    totals = grouped(call, [replace(times, skips_nan=True)], axes, result, keys)
     spoilers = replace(times, data=np.isnan(times.data))
     counts = grouped(Call("sum", threads=call.threads), [spoilers], axes, np.dtype(np.int64), keys)
-    return np.where(counts > 0, np.array("NaT", result), means)
+    return np.where(counts > 0, np.array("NaT", result), totals)
 
 
 def suited(call: Call, result: DType) -> Call:
     """Has the mean of no times be NaT."""
-    is_time = result.kind in "mM"
+    is_time = result.kind in "mM" and call.op == "mean"
     return replace(call, fewest=max(call.fewest, 1), fill=_NOT_A_TIME) if is_time else call
 
 
@@ -159,16 +159,26 @@ def running(
     result: DType,
     window: int | None = None,
     keys: Keys | None = None,
+    before: bytes | None = None,
 ) -> Any:
-    """A result for each element, in the elements' own order in memory."""
+    """A result for each element. `before` has the states of each line's earlier terms."""
+    if result.kind == "m" and not values.skips_nan:
+        totals = running(call, replace(values, skips_nan=True), axis, result, keys=keys)
+        spoilers = replace(values, data=np.isnan(values.data))
+        counts = running(call, spoilers, axis, np.dtype(np.int64), keys=keys)
+        return np.where(counts > 0, np.array("NaT", result), totals)
     if is_dask(values.data):
         from . import _dask_values
 
         return _dask_values.running(call, values, axis, result, window)
-    order = np.argsort([-abs(stride) for stride in values.data.strides], kind="stable").tolist()
+    # The results lie in memory as the elements do, unless states have fixed the order of the lines.
+    paces = [0 if before else -abs(stride) for stride in values.data.strides]
+    order = np.argsort(paces, kind="stable").tolist()
     values = values.changed(lambda a: a.transpose(order))
     with room_for(call, values.data.shape, result) as (results, out):
-        _native.running(call, work_of([values], (order.index(axis),), keys), window, out)
+        _native.running(
+            call, work_of(call, [values], (order.index(axis),), keys), window, before, out
+        )
     return results.transpose(np.argsort(order).tolist())
 
 
@@ -190,8 +200,10 @@ def room_for(
         ) from None
 
 
-def work_of(arrays: list[Gapped], axes: tuple[int, ...], keys: Keys | None) -> Work:
+def work_of(call: Call, arrays: list[Gapped], axes: tuple[int, ...], keys: Keys | None) -> Work:
     with_parts = arrays[0].data.dtype.kind == "c"
+    # The norm of complex numbers is that of all their parts.
+    axes = (*axes, max(arrays[0].data.ndim, 1)) if with_parts and call.op == "norm" else axes
     return [a.native(with_parts) for a in arrays], axes, keys and (keys[0].native(), keys[1])
 
 
@@ -203,4 +215,4 @@ def shape_of_results(
 
 def _shape(arrays: list[Gapped]) -> tuple[int, ...]:
     x, y = arrays[0].data.shape, arrays[-1].data.shape
-    return tuple(x) if x == y else np.broadcast_shapes(x, y)
+    return tuple(x) if x == y else np.broadcast_shapes(known(x), known(y))
