@@ -118,6 +118,7 @@ def hard(x: np.ndarray) -> None:
         "small integers": np.round(3 * x),
         "10^9 + normal": 1e9 + x,
         "exp(3 * normal)": np.exp(3 * x),
+        "one term of 10^-30": np.concatenate([[1e-30], x[1:]]),
         "outliers of 10^±300": np.where(x > 4, 1e300, np.where(x < -4, 1e-300, x)),
         "spread over 2^±60": np.ldexp(x, RANDOM.integers(-60, 61, TERMS)),
     }.items():

@@ -3,10 +3,10 @@
 use exacta_array::products::Part;
 use exacta_array::{Output, Product};
 use exacta_core::exact::Flags;
-use exacta_core::format::{Floating, Value};
+use exacta_core::format::Floating;
 use exacta_core::{Format, State};
 
-use crate::totals::{Base, LongNumber, Tally};
+use crate::totals::{Base, LongNumber, Tally, stand_in};
 use crate::{Need, Operation, Request, Result, refuse};
 
 impl Request {
@@ -112,17 +112,6 @@ fn scaled(total: &State, alpha: f64) -> Result<Tally> {
     let mut factor = Tally::default();
     factor.add(alpha);
     let finite = LongNumber::from(total);
-    // The flags are those of a product of stand-ins, which keep only the class and the sign.
-    let class = |value: Value| match value {
-        Value::Finite { negative, significand: 1.., .. } => {
-            if negative {
-                -1.0
-            } else {
-                1.0
-            }
-        }
-        other => f64::nearest(other),
-    };
     let own = match total.flags().non_finite() {
         None if !finite.is_zero() => {
             if finite.is_negative() {
@@ -133,6 +122,7 @@ fn scaled(total: &State, alpha: f64) -> Result<Tally> {
         }
         _ => f64::from_raw(total.round_to(f64::ID, Default::default())?.value),
     };
-    let flags = Flags::of((own * class(alpha.to_value())).to_value());
+    // The flags are those of a product of stand-ins.
+    let flags = Flags::of((own * stand_in(alpha.to_value())).to_value());
     Ok(Tally::new(Base::Two, 1, flags, finite.times(&factor.finite(Base::Two))))
 }

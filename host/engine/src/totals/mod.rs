@@ -20,7 +20,7 @@ pub use self::labels::Labels;
 pub use self::long_number::LongNumber;
 pub(crate) use self::long_number::{Base, Magnitude};
 pub(crate) use self::rounder::Rounder;
-pub(crate) use self::tally::Tally;
+pub(crate) use self::tally::{Tally, stand_in};
 pub(crate) use self::term::Term;
 use crate::notation::Notation;
 use crate::{Contract, Need, Reduction, Result, refuse};

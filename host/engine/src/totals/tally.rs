@@ -113,18 +113,7 @@ impl Tally {
     /// An infinity or a NaN, which f64 gives as any format would.
     #[cold]
     fn add_infinite_product(&mut self, a: Value, b: Value) {
-        // A subnormal factor would count as zero in some modes of the processor.
-        let class = |factor| match factor {
-            Value::Finite { negative, significand: 1.., .. } => {
-                if negative {
-                    -1.0
-                } else {
-                    1.0
-                }
-            }
-            other => f64::nearest(other),
-        };
-        self.add(class(a) * class(b));
+        self.add(stand_in(a) * stand_in(b));
     }
 
     /// Adds `coefficient · 10^exponent`.
@@ -273,6 +262,15 @@ impl Tally {
         bins[(self.first - first) as usize..][..self.bins.len()].copy_from_slice(&self.bins);
         bins[(place - first) as usize] = amount;
         (self.first, self.bins) = (first, bins.into());
+    }
+}
+
+/// A number that keeps only the class and the sign of a value. A subnormal would count as zero in
+/// some modes of the processor.
+pub fn stand_in(value: Value) -> f64 {
+    match value {
+        Value::Finite { negative, significand: 1.., .. } => 1.0 - 2.0 * f64::from(negative),
+        other => f64::nearest(other),
     }
 }
 
