@@ -2,7 +2,8 @@
 
     pip install ./host/python pandas threadpoolctl && python benches/analysis.py [PART]...
 
-Each job has 10^7 values and one thread. Entrants take turns, and each keeps its best round.
+Each job has 10^7 values and one thread. Entrants take turns, and each keeps its best round. The
+rival "pandas, again" is a groupby that has found its groups already.
 """
 
 import subprocess
