@@ -59,6 +59,16 @@ need_target() {
     done
 }
 
+# need_emulator: builds the stand-in for the CUDA driver, in the folder that EXACTA_EMULATOR names.
+need_emulator() {
+    need_debian make make
+    need_debian g++ g++
+    [[ -f /usr/include/boost/context/fiber.hpp ]] || need_debian "" libboost-context-dev
+    export EXACTA_EMULATOR=$PWD/target/emulator
+    mkdir -p "$EXACTA_EMULATOR"
+    make --silent -j "$(nproc)" -C tests/emulator OUT="$EXACTA_EMULATOR"
+}
+
 # need_namespaces WHAT: ends the stage with a notice that WHAT went untested, unless it may make
 # network namespaces.
 need_namespaces() {

@@ -9,6 +9,7 @@ mod aligned;
 pub mod certified;
 mod feeder;
 mod float;
+pub mod gpu;
 mod interrupts;
 mod operands;
 mod output;

@@ -43,7 +43,6 @@ impl<'a> Operands<'a> {
             (Memory::Gpu { number, address: x }, Memory::Gpu { number: other, address: y })
                 if number == other =>
             {
-                require_packed(plan.terms.inner)?;
                 Location::Gpu { number, x, y }
             }
             _ => return Err(ShapeError("the operands are not in one processor's memory".into())),
@@ -62,6 +61,19 @@ impl<'a> Operands<'a> {
             Location::Host(_) => None,
             Location::Gpu { number, .. } => Some(number),
         }
+    }
+
+    /// Refuses arrays on a GPU that a [`Feeder`](crate::Feeder) cannot hand out in place.
+    pub fn require_feedable(&self) -> Result<(), ShapeError> {
+        let run = self.plan.terms.inner;
+        if self.gpu().is_some() && run.len > 1 && (run.step.x, run.step.y) != (1, 1) {
+            return Err(ShapeError(
+                "for a state on a GPU, the terms must lie side by side, in the same order in both \
+                 operands; pass a contiguous copy"
+                    .into(),
+            ));
+        }
+        Ok(())
     }
 
     /// The arrays, which must not be on a GPU.
@@ -173,17 +185,6 @@ impl<'a> Neighbours<'a> {
         let moved = Offsets { x: own.x - whole.x, y: own.y - whole.y, result: 0 };
         Neighbours { operands: part, first: self.first + moved, across: self.across }
     }
-}
-
-fn require_packed(run: Axis) -> Result<(), ShapeError> {
-    if run.len > 1 && (run.step.x, run.step.y) != (1, 1) {
-        return Err(ShapeError(
-            "on a GPU, the terms of a result must lie side by side, in the same order in both \
-             operands; move the reduced axis last, and pass a contiguous copy"
-                .into(),
-        ));
-    }
-    Ok(())
 }
 
 pub(crate) fn same_format(x: Float, y: Float) -> Result<(), ShapeError> {

@@ -42,6 +42,11 @@ impl<'a> Output<'a> {
         Self { format: self.format, bytes: bytes.expect("there is room for every result") }
     }
 
+    /// The memory of all the results.
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        self.bytes
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.bytes.len() / self.format.size()
     }

@@ -1,4 +1,5 @@
 //! The loops of a reduction. Order cannot change a result, so they follow the memory.
+#![allow(missing_docs, clippy::len_without_is_empty, reason = "only the GPU's crate sees these")]
 
 use std::cmp::Reverse;
 use std::ops::{Add, Mul};
@@ -70,7 +71,7 @@ pub struct Nest {
 
 impl Nest {
     /// As few loops as will do, with the shortest steps innermost.
-    fn new(mut axes: Vec<Axis>) -> Self {
+    pub fn new(mut axes: Vec<Axis>) -> Self {
         axes.sort_by_key(|axis| Reverse(axis.pace()));
         Self::in_order(axes)
     }
@@ -89,6 +90,16 @@ impl Nest {
             joins
         });
         Self { inner: axes.pop().unwrap_or(single(1)), outer: axes }
+    }
+
+    /// One loop, which keeps its steps even if it is empty.
+    pub fn single(inner: Axis) -> Self {
+        Self { outer: Vec::new(), inner }
+    }
+
+    /// Every loop, from the outermost.
+    pub fn loops(&self) -> impl DoubleEndedIterator<Item = Axis> {
+        self.outer.iter().copied().chain([self.inner])
     }
 
     pub fn len(&self) -> usize {
@@ -117,7 +128,7 @@ impl Nest {
     pub fn into_positions(self, start: Offsets) -> impl Iterator<Item = Offsets> {
         (0..self.len()).map(move |mut index| {
             let mut at = start;
-            for axis in self.outer.iter().chain([&self.inner]).rev() {
+            for axis in self.loops().rev() {
                 at = at + axis.step * (index % axis.len);
                 index /= axis.len;
             }
@@ -142,7 +153,7 @@ impl Nest {
 
     /// The longest loop whose step passes a test, and the other loops.
     fn without(&self, test: fn(Offsets) -> bool) -> Option<(Axis, Self)> {
-        let mut axes: Vec<_> = self.outer.iter().chain([&self.inner]).copied().collect();
+        let mut axes: Vec<_> = self.loops().collect();
         let passing = (0..axes.len()).filter(|&at| test(axes[at].step));
         let taken = axes.remove(passing.max_by_key(|&at| axes[at].len)?);
         Some((taken, Self::new(axes)))
@@ -151,7 +162,7 @@ impl Nest {
     /// Cuts the loops into about this many parts, each with its first position. The loop with the
     /// greatest `rank` is cut first, and the parts keep its order.
     pub fn split(&self, parts: usize, rank: fn(&Axis) -> usize) -> Vec<(Offsets, Self)> {
-        let mut axes: Vec<_> = self.outer.iter().chain([&self.inner]).copied().collect();
+        let mut axes: Vec<_> = self.loops().collect();
         axes.retain(|axis| axis.len != 1);
         axes.sort_by_key(rank);
         let Some(cut) = axes.pop().filter(|_| parts > 1) else {
@@ -227,6 +238,18 @@ impl Plan {
             }
         }
         Ok(Self { start, results: Nest::new(results), terms: Nest::new(terms) })
+    }
+
+    /// The same loops, with the operands exchanged.
+    #[must_use]
+    pub fn swapped(&self) -> Self {
+        let swap = |at: Offsets| Offsets { x: at.y, y: at.x, ..at };
+        let axis = |axis: &Axis| Axis { step: swap(axis.step), ..*axis };
+        let nest = |nest: &Nest| Nest {
+            outer: nest.outer.iter().map(axis).collect(),
+            inner: axis(&nest.inner),
+        };
+        Self { start: swap(self.start), results: nest(&self.results), terms: nest(&self.terms) }
     }
 
     /// If the results are the entries of matrix products: the loop over those, and their rows and

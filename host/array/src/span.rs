@@ -10,6 +10,8 @@ use std::slice;
 
 use bytemuck::Pod;
 
+use crate::plan::{Axis, Nest, Offsets};
+
 /// The elements of an array from the lowest address to the highest, with any gaps. Offsets count
 /// elements from the one at index 0.
 #[derive(Clone, Copy, Debug)]
@@ -85,10 +87,21 @@ impl<'a> Span<'a> {
         }
     }
 
-    /// As [`gather`](Self::gather), for any floating format.
+    /// Fills `into` with the elements of some axes from `first` on, in C order.
+    pub fn pack(self, first: isize, axes: &[(usize, isize)], into: &mut [u8]) {
+        let axis = |&(len, x): &(usize, isize)| Axis { len, step: Offsets { x, y: 0, result: 0 } };
+        let nest = Nest::in_order(axes.iter().map(axis).filter(|axis| axis.len != 1).collect());
+        let runs = into.chunks_mut((nest.inner.len * self.size).max(1));
+        for (run, start) in runs.zip(nest.runs(Offsets::default())) {
+            self.gather_bytes(first + start.x, nest.inner.step.x, run);
+        }
+    }
+
+    /// As [`gather`](Self::gather), for any format.
     #[inline]
     pub fn gather_bytes(self, offset: isize, stride: isize, into: &mut [u8]) {
         match self.size {
+            1 => self.gather(offset, stride, into),
             2 => self.gather::<u16>(offset, stride, bytemuck::cast_slice_mut(into)),
             4 => self.gather::<u32>(offset, stride, bytemuck::cast_slice_mut(into)),
             _ => self.gather::<u64>(offset, stride, bytemuck::cast_slice_mut(into)),

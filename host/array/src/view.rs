@@ -138,7 +138,7 @@ impl<'a, F: Floating, D: ndarray::Dimension> From<ndarray::ArrayView<'a, F, D>> 
 }
 
 /// The length of each axis, and its stride in elements.
-type Axes = Vec<(usize, isize)>;
+pub(crate) type Axes = Vec<(usize, isize)>;
 
 /// The axes of `count` values in C order.
 pub(crate) fn c_order(count: usize, shape: &[usize]) -> Result<Axes, ShapeError> {

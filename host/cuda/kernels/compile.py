@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Prints kernels.ptx. It needs the package nvidia-cuda-nvrtc-cu12, and no GPU.
+"""Writes the PTX of each module, or with --check, fails unless it is current.
 
-The PTX is kept in the repository so that building needs no CUDA, and running only the driver.
+It needs the package nvidia-cuda-nvrtc-cu12, and no GPU. The PTX is kept in the repository so that
+building needs no CUDA, and running only the driver.
 """
 
 import ctypes
@@ -9,17 +10,16 @@ import sys
 from importlib.metadata import distribution
 from pathlib import Path
 
-SOURCES = ["reduce.cu", "propagator.cu"]
-# Contracting a product and a sum would break TwoSum.
-OPTIONS = [b"--std=c++17", b"--gpu-architecture=compute_60", b"--fmad=false"]
+#: The least compute capability of each module.
+MODULES = {"states": 60, "propagator": 60, "axes": 60, "running": 60, "groups": 60, "matrix": 80}
+HERE = Path(__file__).parent
 
 folder = Path(str(distribution("nvidia-cuda-nvrtc-cu12").locate_file("nvidia/cuda_nvrtc/lib")))
 ctypes.CDLL(str(next(folder.glob("libnvrtc-builtins.so*"))))
 nvrtc = ctypes.CDLL(str(folder / "libnvrtc.so.12"))
-program = ctypes.c_void_p()
 
 
-def output(name: str) -> str:
+def output(program: ctypes.c_void_p, name: str) -> str:
     size = ctypes.c_size_t()
     getattr(nvrtc, f"nvrtcGet{name}Size")(program, ctypes.byref(size))
     text = ctypes.create_string_buffer(size.value)
@@ -27,11 +27,29 @@ def output(name: str) -> str:
     return text.value.decode()
 
 
-here = Path(__file__).parent
-source = "".join(f'#line 1 "{name}"\n{(here / name).read_text()}' for name in SOURCES)
-nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.encode(), b"kernels.cu", 0, None, None)
-failed = nvrtc.nvrtcCompileProgram(program, len(OPTIONS), (ctypes.c_char_p * 3)(*OPTIONS))
-if log := output("ProgramLog"):
-    sys.exit(log)
-print(output("PTX"), end="")
-sys.exit(failed)
+def compiled(module: str) -> str:
+    options = [
+        b"--std=c++17",
+        b"--device-int128",
+        b"--device-as-default-execution-space",
+        # Contracting a product and a sum would break TwoSum.
+        b"--fmad=false",
+        f"--gpu-architecture=compute_{MODULES[module]}".encode(),
+        f"--include-path={HERE}".encode(),
+    ]
+    program, source = ctypes.c_void_p(), HERE / f"{module}.cu"
+    name = source.name.encode()
+    nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.read_bytes(), name, 0, None, None)
+    array = (ctypes.c_char_p * len(options))(*options)
+    failed = nvrtc.nvrtcCompileProgram(program, len(options), array)
+    if (log := output(program, "ProgramLog")) or failed:
+        sys.exit(log or f"{source.name} did not compile")
+    return output(program, "PTX")
+
+
+for module in MODULES:
+    path, text = HERE / "ptx" / f"{module}.ptx", compiled(module)
+    if not path.exists() or path.read_text() != text:
+        if "--check" in sys.argv:
+            sys.exit(f"{path} is out of date; run {sys.argv[0]}")
+        path.write_text(text)

@@ -1,6 +1,8 @@
 // The default form of exp(x + iθ): the core's operations in the core's order, with the constants
 // that the core derives. `exacta device check --on cuda` compares the bits.
 
+#include "formats.cuh"
+
 // Horner's rule in z², over pairs of terms.
 template <int N>
 __device__ double polynomial(const double (&c)[N], double z) {

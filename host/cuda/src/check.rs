@@ -3,15 +3,13 @@
 use std::time::{Duration, Instant};
 
 use exacta_core::exact::Kernel;
+use exacta_core::format::{bf16, f16};
 use exacta_core::{Dot, FormatId, Rounding, Sum};
 use exacta_offload::device::check::{Finding, cases};
 use fastrand::Rng;
 
 use super::propagator::on_cpu;
 use super::{Error, Gpu, Term};
-
-/// More than one pass of the largest GPU's threads, and not a whole number of tiles.
-const LONG: usize = (1 << 22) + 12_345;
 
 /// How the GPU differs from the CPU, if it does.
 type Discrepancy = Result<Option<String>, Error>;
@@ -26,10 +24,14 @@ pub fn check(gpu: &Gpu, mut progress: impl FnMut(&Finding)) -> Result<Vec<Findin
     let checks: [(&str, Test); _] = [
         ("f64 special values", specials::<f64>),
         ("f32 special values", specials::<f32>),
+        ("f16 special values", specials::<f16>),
+        ("bf16 special values", specials::<bf16>),
         ("f64 ties", ties::<f64>),
         ("f32 ties", ties::<f32>),
         ("f64 lengths", lengths::<f64>),
         ("f32 lengths", lengths::<f32>),
+        ("f16 lengths", lengths::<f16>),
+        ("bf16 lengths", lengths::<bf16>),
         ("f64 ranges", |gpu, random| {
             ranges::<f64>(gpu, random, &[-1040, -537, -484, 0, 500, 512, 1000])
         }),
@@ -60,6 +62,11 @@ pub fn speed(gpu: &Gpu) -> Result<f64, Error> {
         fastest = fastest.min(start.elapsed());
     }
     Ok(f64::from(TERMS) / fastest.as_secs_f64())
+}
+
+/// More than one pass of the GPU's threads, and not a whole number of tiles.
+fn long(gpu: &Gpu) -> usize {
+    (gpu.multiprocessors() << 15) + 12_345
 }
 
 /// The sum of each case's first operands, and the dot product of the two, up to the first failure.
@@ -112,8 +119,9 @@ fn ties<F: Term>(gpu: &Gpu, random: &mut Rng) -> Discrepancy {
 /// Around the sizes of a warp, a block and a tile, and the largest term in every place.
 fn lengths<F: Term>(gpu: &Gpu, random: &mut Rng) -> Discrepancy {
     let lengths = (0..14).flat_map(|power| [(1 << power) - 1, 1 << power, (1 << power) + 1]);
-    let any = lengths.chain([LONG]).map(|len| [(); 2].map(|()| cases::finite(random, F::ID, len)));
-    compare::<F>(gpu, any.chain([[(); 2].map(|()| vec![cases::largest(F::ID); LONG])]))
+    let any =
+        lengths.chain([long(gpu)]).map(|len| [(); 2].map(|()| cases::finite(random, F::ID, len)));
+    compare::<F>(gpu, any.chain([[(); 2].map(|()| vec![cases::largest(F::ID); long(gpu)])]))
 }
 
 /// Terms whose exponents spread ever wider about each of the `centres`. Those are 0 and the
@@ -122,17 +130,18 @@ fn lengths<F: Term>(gpu: &Gpu, random: &mut Rng) -> Discrepancy {
 fn ranges<F: Term>(gpu: &Gpu, random: &mut Rng, centres: &[i32]) -> Discrepancy {
     let bands =
         centres.iter().flat_map(|&centre| [1, 12, 60].map(|spread| (centre, spread, 1 << 17)));
-    let cases = bands.chain([(0, 4, LONG), (0, 60, LONG)]).map(|(centre, spread, len)| {
-        let mut term = |_| {
-            let value = exacta_core::format::Value::Finite {
-                negative: random.bool(),
-                significand: random.u64(..).into(),
-                exponent: centre - 64 + random.i32(-spread..=spread),
+    let cases =
+        bands.chain([(0, 4, long(gpu)), (0, 60, long(gpu))]).map(|(centre, spread, len)| {
+            let mut term = |_| {
+                let value = exacta_core::format::Value::Finite {
+                    negative: random.bool(),
+                    significand: random.u64(..).into(),
+                    exponent: centre - 64 + random.i32(-spread..=spread),
+                };
+                F::ID.round(value, Rounding::TowardZero).map_or(0, |rounded| rounded.value)
             };
-            F::ID.round(value, Rounding::TowardZero).map_or(0, |rounded| rounded.value)
-        };
-        [(); 2].map(|()| (0..len).map(&mut term).collect())
-    });
+            [(); 2].map(|()| (0..len).map(&mut term).collect())
+        });
     compare::<F>(gpu, cases)
 }
 

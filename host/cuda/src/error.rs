@@ -21,6 +21,26 @@ pub enum Error {
     /// The driver failed, for the reason that it gives.
     #[error("CUDA failed: {0}")]
     Driver(String),
+    /// The GPU's memory is too full for a copy of an array, or for working room.
+    #[doc(hidden)]
+    #[error(
+        "the GPU is out of memory: this needs {} MiB more, and {} MiB are free",
+        needed.div_ceil(1 << 20),
+        free >> 20
+    )]
+    OutOfMemory { needed: usize, free: usize },
+    /// The work is past a limit of the kernels.
+    #[doc(hidden)]
+    #[error("{0}")]
+    TooLarge(String),
+    /// The arguments cannot be served.
+    #[doc(hidden)]
+    #[error("{0}")]
+    Refused(String),
+    /// The caller ended the work.
+    #[doc(hidden)]
+    #[error("the work was interrupted")]
+    Interrupted,
     /// The operands do not match, or the GPU's total is not one that they could have.
     #[error(transparent)]
     Core(#[from] exacta_core::Error),

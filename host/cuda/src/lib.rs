@@ -14,26 +14,27 @@
 //! what was queued before it on any stream but a non-blocking one. No call or destructor changes
 //! which context is current on the thread.
 
+#[doc(hidden)]
+pub mod arrays;
 #[cfg(feature = "check")]
 pub mod check;
 mod context;
 mod error;
+mod kernel;
 mod memory;
 mod propagator;
-mod reduce;
+mod states;
 
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use cudarc::driver::{
-    CudaContext, CudaFunction, CudaModule, CudaSlice, CudaStream, LaunchConfig, PushKernelArg, sys,
-};
-use cudarc::nvrtc::Ptx;
+use cudarc::driver::{CudaContext, CudaSlice, CudaStream, DevicePtr, sys};
 
 use self::context::{CallersContext, Resource};
 pub use self::error::Error;
+use self::kernel::{Kernel, Loaded};
 pub use self::memory::{Buffer, View, ViewMut};
-pub use self::reduce::Term;
+pub use self::states::Term;
 
 /// The threads in a block. The kernels are compiled for this number.
 const THREADS: u32 = 256;
@@ -41,12 +42,13 @@ const THREADS: u32 = 256;
 /// The flags, and then a digit for each 16 bits of the widest state.
 const LONGEST_REPLY: usize = 1 + exacta_core::State::MAX_ENCODED_LEN / 2;
 
-/// One GPU, with the kernels loaded.
+/// One GPU. Each kernel is loaded when it is first used.
 pub struct Gpu {
     name: String,
     stream: Resource<Arc<CudaStream>>,
     multiprocessors: u32,
-    module: Resource<Arc<CudaModule>>,
+    kernels: Resource<Mutex<Loaded>>,
+    arrays: Resource<arrays::Shared>,
     /// Where a kernel leaves its answer.
     reply: Resource<Mutex<KernelReply>>,
 }
@@ -78,12 +80,12 @@ impl Gpu {
         let context = CudaContext::new(number)?;
         let stream = context.default_stream();
         let multiprocessors = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
-        let module = context.load_module(Ptx::from_src(include_str!("../kernels/kernels.ptx")))?;
         let reply = KernelReply { words: stream.alloc_zeros(LONGEST_REPLY)?, is_zero: true };
         Ok(Self {
             name: context.name()?,
             multiprocessors: context.attribute(multiprocessors)? as u32,
-            module: Resource::new(module, &context),
+            kernels: Resource::new(Mutex::default(), &context),
+            arrays: Resource::new(arrays::Shared::new(&context)?, &context),
             reply: Resource::new(Mutex::new(reply), &context),
             stream: Resource::new(stream, &context),
         })
@@ -92,6 +94,12 @@ impl Gpu {
     /// The model, as the driver names it.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// How many multiprocessors it has.
+    #[doc(hidden)]
+    pub fn multiprocessors(&self) -> usize {
+        self.multiprocessors as usize
     }
 
     /// Runs a kernel on its arguments and a zeroed reply, and returns the reply. The number of
@@ -103,7 +111,7 @@ impl Gpu {
     #[expect(unsafe_code)]
     unsafe fn launch(
         &self,
-        kernel: &str,
+        kernel: Kernel,
         least_blocks: usize,
         arguments: &[u64],
     ) -> Result<Vec<i64>, Error> {
@@ -113,24 +121,12 @@ impl Gpu {
         if !std::mem::take(is_zero) {
             self.stream.memset_zeros(words)?;
         }
-        let kernel: CudaFunction = self.module.load_function(kernel)?;
-        let resident = kernel.occupancy_max_active_blocks_per_multiprocessor(THREADS, 0, None)?;
-        let wave = (resident * self.multiprocessors) as usize;
-        let blocks = least_blocks.max(1).next_multiple_of(wave.max(1)) as u32;
-        let shape = LaunchConfig {
-            grid_dim: (blocks, 1, 1),
-            block_dim: (THREADS, 1, 1),
-            shared_mem_bytes: 0,
-        };
-
-        let mut launch = self.stream.launch_builder(&kernel);
-        for argument in arguments {
-            launch.arg(argument);
-        }
-        // SAFETY: the caller vouches for the arguments. Every kernel takes the reply last, and
-        // writes at most `LONGEST_REPLY` words to it, while the lock keeps other calls out. A block
-        // has the `THREADS` that the kernels assume.
-        unsafe { launch.arg(&mut *words).launch(shape) }?;
+        let blocks = least_blocks.max(1).next_multiple_of(kernel.wave);
+        let mut arguments = [arguments, &[words.device_ptr(&self.stream).0]].concat();
+        let mut pointers: Vec<_> = arguments.iter_mut().map(|it| (&raw mut *it).cast()).collect();
+        // SAFETY: the caller vouches for the arguments. Each of these kernels takes the reply last,
+        // and writes at most `LONGEST_REPLY` words to it, while the lock keeps other calls out.
+        unsafe { kernel.launch(self.stream.cu_stream(), blocks, &mut pointers) }?;
         let answer = self.stream.clone_dtoh(&*words)?;
         self.stream.synchronize()?;
         // Clearing the reply now keeps that from delaying the next kernel.

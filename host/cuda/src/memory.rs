@@ -134,7 +134,7 @@ impl Gpu {
 
 /// The number of the GPU that holds this address.
 #[expect(unsafe_code)]
-fn gpu_of(address: u64) -> Option<usize> {
+pub(super) fn gpu_of(address: u64) -> Option<usize> {
     let mut number: i32 = -1;
     let attribute = sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
     // SAFETY: this attribute is an `int`, and any address may be asked about.

@@ -3,6 +3,7 @@
 use exacta_core::propagator::{self, Complex};
 use exacta_core::same_length;
 
+use super::kernel::PROPAGATOR;
 use super::{Error, Gpu, View, ViewMut};
 
 impl Gpu {
@@ -23,9 +24,10 @@ impl Gpu {
         same_length(x.len, out.0.len)?;
         let arguments =
             [self.address(x)?, self.address(theta)?, self.address(out.0)?, x.len as u64];
+        let kernel = self.kernel(PROPAGATOR, "exp_narrowed")?;
         // SAFETY: the kernel reads two views and writes the third, which is exclusive. Each has
         // `len` values, and `address` has checked that it is aligned and on this GPU.
-        let unfinished = unsafe { self.launch("exp_narrowed", 1, &arguments) }?[0] != 0;
+        let unfinished = unsafe { self.launch(kernel, 1, &arguments) }?[0] != 0;
         if unfinished {
             self.overwrite(out, &on_cpu(&self.download(x)?, &self.download(theta)?)?)?;
         }

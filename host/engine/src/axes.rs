@@ -5,7 +5,7 @@ use exacta_core::format::Floating;
 use exacta_core::{FormatId, State};
 
 use crate::notation::Notation;
-use crate::placement::{self, Goal, Placement, ShortGroups, TotalId};
+use crate::placement::{self, Goal, IfTooLarge, Placement, ShortGroups, TotalId};
 use crate::{Error, Need, Operation, Request, Result, refuse};
 
 type Visit<'a> = &'a mut dyn FnMut(usize, &[State]) -> Result<()>;
@@ -43,8 +43,15 @@ impl Request {
 
     /// Writes every result, and returns how many of them needed the exact path.
     #[doc(hidden)]
-    pub fn write_results(&self, operands: &Operands<'_>, out: Output<'_>) -> Result<usize> {
+    pub fn write_results(&self, operands: &Operands<'_>, mut out: Output<'_>) -> Result<usize> {
         out.require_len(operands.results())?;
+        operands.require_feedable()?;
+        let (formats, is_on_host) =
+            ([operands.format().id(), out.format()], operands.gpu().is_none());
+        let work = || is_on_host.then(|| operands.for_gpu()).transpose();
+        if self.offer_to_gpu(formats, work, out.bytes_mut(), IfTooLarge::Decline)? {
+            return Ok(0);
+        }
         self.workers(operands).share_results(operands, out, |operands, mut out, workers| {
             let placement = self.open_for(operands, &workers)?;
             if let Some(quantity) = self.operation.quantity()
@@ -83,6 +90,7 @@ impl Request {
 
     /// Gives `visit` the index of each result, and the states that it would be rounded from.
     pub(crate) fn visit_states(&self, operands: &Operands<'_>, visit: Visit<'_>) -> Result<()> {
+        operands.require_feedable()?;
         let workers = self.workers(operands);
         let placement = self.open_for(operands, &workers)?;
         let width = width(&*placement, operands);

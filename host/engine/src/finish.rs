@@ -73,6 +73,10 @@ impl<'a> Sink<'a> {
         self.format
     }
 
+    pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
+        self.bytes
+    }
+
     /// Takes the room of the first results, and keeps the rest.
     pub(crate) fn split_off(&mut self, results: usize) -> Self {
         let bytes = self.bytes.split_off_mut(..results * self.format.size());

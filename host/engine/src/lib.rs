@@ -36,6 +36,9 @@ pub mod decimal;
 pub mod destination;
 mod error;
 mod finish;
+#[cfg(feature = "cuda")]
+#[doc(hidden)]
+pub mod gpu;
 mod groups;
 #[doc(hidden)]
 pub mod message;

@@ -6,6 +6,8 @@ use exacta_core::exact::Flags;
 use exacta_core::format::Floating;
 use exacta_core::{Format, State};
 
+use crate::notation::Notation;
+use crate::placement::{self, IfTooLarge};
 use crate::totals::{Base, LongNumber, Tally, stand_in};
 use crate::{Need, Operation, Request, Result, refuse};
 
@@ -24,7 +26,7 @@ impl Request {
     /// ```
     ///
     /// # Errors
-    /// If there is no room for the result, or the place fails. A GPU takes no sparse matrix.
+    /// If there is no room for the result, or the place fails.
     pub fn product<G: Floating>(&self, product: &Product<'_>) -> Result<Vec<G>> {
         let mut results = crate::axes::room_for(product.shape().iter().product())?;
         self.write_product(product, Output::new(&mut results))?;
@@ -45,27 +47,31 @@ impl Request {
     ) -> Result<usize> {
         let (mut redone, mut interrupts) = (0, self.interrupts.clone());
         product.for_each_part(&mut |part| {
+            // A convolution has many short parts, none of which would look for an interrupt.
+            interrupts.check()?;
+            let mut out = out.split_off(part.results());
+            let (formats, work) =
+                ([product.format().id(), out.format()], || part.for_gpu().map(Some));
+            if self.offer_to_gpu(formats, work, out.bytes_mut(), IfTooLarge::Fail)? {
+                return Ok(());
+            }
             redone += match part {
-                Part::Dots(operands) => {
-                    // A convolution has many short parts, none of which would look for an interrupt.
-                    interrupts.check()?;
-                    self.write_results(&operands, out.split_off(operands.results()))?
-                }
+                Part::Dots(operands) => self.write_results(&operands, out)?,
                 Part::Sparse(_) if !self.place.is_cpu() => {
-                    refuse!(
-                        "a sparse matrix is multiplied on the CPU or a device, and not on {}",
-                        self.place
-                    )
-                }
-                Part::Sparse(sparse) => {
-                    let out = out.split_off(sparse.results());
-                    sparse.write::<crate::Error>(
-                        self.rounding,
-                        self.threads,
+                    placement::open(
+                        &self.place,
+                        Notation::Binary(formats[0]),
+                        None,
                         interrupts.clone(),
-                        out,
-                    )?
+                    )?;
+                    refuse!("a GPU does not round a sparse product to {}", formats[1])
                 }
+                Part::Sparse(sparse) => sparse.write::<crate::Error>(
+                    self.rounding,
+                    self.threads,
+                    interrupts.clone(),
+                    out,
+                )?,
             };
             Result::Ok(())
         })?;

@@ -206,7 +206,10 @@ fn explain(
     let (terms, format, shape) = (product.format().id(), format.id(), product.shape());
     tell("format", format_args!("{terms} terms, {format} result of shape {}", tuple(shape)));
     let results = counted(shape.iter().product::<usize>(), "result");
-    tell("exact path", format_args!("{} of {results}", report.redone));
+    // A GPU does not count them.
+    if !matches!(place, Place::Cuda) {
+        tell("exact path", format_args!("{} of {results}", report.redone));
+    }
     if let Some(link) = report.traffic {
         let (frames, again) = (counted(link.frames, "frame"), link.retransmits);
         let (products, time) = (counted(link.resident_products, "product"), link.resident_time);

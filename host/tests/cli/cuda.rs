@@ -13,7 +13,7 @@ fn no_gpu_exits_3() {
 
 #[test]
 fn what_a_gpu_lacks_is_named() {
-    pipe("sum --on cuda --as posit32", "1\n").fails(3, &["f64 and f32", "posit32"]);
+    pipe("sum --on cuda --as posit32", "1\n").fails(3, &["f64, f32, f16 and bf16", "posit32"]);
     pipe("sum --on cuda --faults loss=0.1", "1\n").refuses(&["--on model"]);
 }
 

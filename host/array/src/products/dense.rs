@@ -3,6 +3,7 @@
 use super::packed::Packed;
 use super::{Part, Visit, mismatch};
 use crate::addend::Addend;
+use crate::view::Axes;
 use crate::{Operands, ShapeError, View};
 
 /// An axis that any other broadcasts with.
@@ -33,24 +34,28 @@ pub fn shape(a: &[usize], b: &[usize]) -> Result<Vec<usize>, ShapeError> {
     Ok(shape)
 }
 
-/// The operands as `[…, m, 1, k]` and `[…, 1, n, k]`, with the last axis reduced.
+/// Makes the factors `[…, m, 1, k]` and `[…, 1, n, k]`, and names the last axis, which is reduced.
+pub fn line_up(x: &mut Axes, y: &mut Axes) -> usize {
+    if x.len() == 1 {
+        x.insert(0, SINGLE);
+    }
+    if y.len() == 1 {
+        y.push(SINGLE);
+    }
+    x.insert(x.len() - 1, SINGLE);
+    let steps = y.len() - 2;
+    y.swap(steps, steps + 1);
+    y.insert(steps, SINGLE);
+    x.len().max(y.len()) - 1
+}
+
 pub fn operands<'a>(
     a: &View<'a>,
     b: &View<'a>,
     addend: Option<Addend<'a>>,
 ) -> Result<Operands<'a>, ShapeError> {
     let (mut x, mut y) = (a.clone(), b.clone());
-    if x.axes.len() == 1 {
-        x.axes.insert(0, SINGLE);
-    }
-    if y.axes.len() == 1 {
-        y.axes.push(SINGLE);
-    }
-    x.axes.insert(x.axes.len() - 1, SINGLE);
-    let steps = y.axes.len() - 2;
-    y.axes.swap(steps, steps + 1);
-    y.axes.insert(steps, SINGLE);
-    let last = x.axes.len().max(y.axes.len()) - 1;
+    let last = line_up(&mut x.axes, &mut y.axes);
     Ok(Operands { addend, ..Operands::new(&x, Some(&y), &[last])? })
 }
 

@@ -11,11 +11,14 @@ use exacta_core::Format;
 use exacta_core::format::Floating;
 
 pub use self::convolution::Overlap;
+pub(crate) use self::dense::line_up;
+pub use self::dense::shape as matmul_shape;
 pub use self::matrices::{MatrixPair, Vectors};
 use self::packed::Packed;
 pub use self::sparse::{Indices, Sparse};
 pub use self::sparse_rows::SparseProduct;
 use crate::addend::Addend;
+use crate::gpu::GpuWork;
 use crate::operands::same_format;
 use crate::view::Memory;
 use crate::{Float, Operands, ShapeError, View, with_float};
@@ -50,6 +53,24 @@ pub enum Part<'a> {
     Dots(Operands<'a>),
     /// A whole product with a sparse matrix.
     Sparse(SparseProduct<'a>),
+}
+
+impl Part<'_> {
+    /// How many results there are.
+    pub fn results(&self) -> usize {
+        match self {
+            Self::Dots(operands) => operands.results(),
+            Self::Sparse(sparse) => sparse.results(),
+        }
+    }
+
+    /// The same work, for a GPU to copy.
+    pub fn for_gpu(&self) -> Result<GpuWork<'_>, ShapeError> {
+        match self {
+            Self::Dots(operands) => operands.for_gpu(),
+            Self::Sparse(sparse) => sparse.for_gpu(),
+        }
+    }
 }
 
 type Visit<'a, E> = &'a mut dyn FnMut(Part<'_>) -> Result<(), E>;
@@ -89,10 +110,7 @@ impl<'a> Product<'a> {
     /// # Errors
     /// If the shapes or the formats do not suit each other.
     pub fn sparse(a: Sparse<'a>, b: View<'a>) -> Result<Self, ShapeError> {
-        let shape = dense::shape(&a.shape(), &b.shape())?;
-        if shape.len() > 2 {
-            return Err(mismatch(&a.shape(), &b.shape(), "a sparse matrix takes no batches"));
-        }
+        let shape = sparse_shape(a.shape(), &b.shape())?;
         Self::new(First::Sparse(a), b, false, shape)
     }
 
@@ -169,10 +187,7 @@ impl<'a> Product<'a> {
         let parts = usize::from(self.is_complex);
         let own = if self.is_complex { complex_shape(&c)? } else { c.shape() };
         let Some(addend) = c.broadcast(&self.shape) else {
-            let (own, result) = (tuple(&own), tuple(&self.shape[..self.shape.len() - parts]));
-            return Err(ShapeError(format!(
-                "an addend of shape {own} does not fit a product of shape {result}"
-            )));
+            return Err(unfit_addend(&own, &self.shape[..self.shape.len() - parts]));
         };
         Ok(Self { addend: Some((addend, factor)), ..self })
     }
@@ -267,6 +282,18 @@ fn complex_shape(view: &View<'_>) -> Result<Vec<usize>, ShapeError> {
         ))
     })?;
     Ok(shape)
+}
+
+pub(crate) fn sparse_shape(a: [usize; 2], b: &[usize]) -> Result<Vec<usize>, ShapeError> {
+    match dense::shape(&a, b)? {
+        shape if shape.len() > 2 => Err(mismatch(&a, b, "a sparse matrix takes no batches")),
+        shape => Ok(shape),
+    }
+}
+
+pub(crate) fn unfit_addend(own: &[usize], product: &[usize]) -> ShapeError {
+    let (own, product) = (tuple(own), tuple(product));
+    ShapeError(format!("an addend of shape {own} does not fit a product of shape {product}"))
 }
 
 fn mismatch(a: &[usize], b: &[usize], why: &str) -> ShapeError {

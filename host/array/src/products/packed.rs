@@ -4,7 +4,6 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use exacta_core::Format;
 use exacta_core::format::Floating;
 
-use crate::plan::{Axis, Nest, Offsets};
 use crate::view::Memory;
 use crate::{AlignedBytes, Float, ShapeError, View, with_float};
 
@@ -27,14 +26,8 @@ impl Packed {
 
     pub fn copy(view: &View<'_>) -> Result<Self, ShapeError> {
         let Memory::Host(span) = view.memory else { unreachable!("a product refuses other views") };
-        let (mut copy, size) = (Self::zeros(view.format, view.shape())?, view.format.size());
-        let axis = |&(len, x): &(usize, isize)| Axis { len, step: Offsets { x, y: 0, result: 0 } };
-        let nest =
-            Nest::in_order(view.axes.iter().map(axis).filter(|axis| axis.len != 1).collect());
-        let runs = copy.bytes.bytes_mut().chunks_mut((nest.inner.len * size).max(1));
-        for (run, start) in runs.zip(nest.runs(Offsets::default())) {
-            span.gather_bytes(start.x, nest.inner.step.x, run);
-        }
+        let mut copy = Self::zeros(view.format, view.shape())?;
+        span.pack(0, &view.axes, copy.bytes.bytes_mut());
         Ok(copy)
     }
 

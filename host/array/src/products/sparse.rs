@@ -5,6 +5,8 @@ use exacta_core::certified::{Index, vectorized};
 use exacta_core::exact::Kernel;
 use exacta_core::format::Floating;
 
+use crate::gpu::GpuArray;
+use crate::values::integer_format;
 use crate::{Float, ShapeError};
 
 /// A slice of `usize`, `u32`, `u64`, `i32` or `i64`, which converts into this.
@@ -36,11 +38,19 @@ macro_rules! indices {
 
 indices!(usize, u32, u64, i32, i64);
 
-impl Indices<'_> {
+impl<'a> Indices<'a> {
     fn len(self) -> usize {
         match self.words {
             Words::Narrow(words) => words.len(),
             Words::Wide(words) => words.len(),
+        }
+    }
+
+    /// Indices that have been checked, so that their signs do not matter.
+    pub(super) fn for_gpu(self) -> GpuArray<'a> {
+        match self.words {
+            Words::Narrow(words) => GpuArray::of_bytes(integer_format(false, 4), cast_slice(words)),
+            Words::Wide(words) => GpuArray::of_bytes(integer_format(false, 8), cast_slice(words)),
         }
     }
 

@@ -12,6 +12,7 @@ use super::packed::Packed;
 use super::sparse::{Indices, Words};
 use super::{Part, Sparse, Visit};
 use crate::addend::Addend;
+use crate::gpu::{GpuArray, GpuWork};
 use crate::view::Memory;
 use crate::{
     AlignedBytes, Float, Interrupted, Interrupts, Output, PackedTerms, ShapeError, View, Workers,
@@ -105,6 +106,16 @@ impl SparseProduct<'_> {
     /// The format of the terms.
     pub fn format(&self) -> Float {
         self.format
+    }
+
+    /// The same product, for a GPU to copy.
+    pub fn for_gpu(&self) -> Result<GpuWork<'_>, ShapeError> {
+        let ([m, k, n], format) = (self.shape, self.format.id());
+        let indices = [self.offsets.for_gpu(), self.columns.for_gpu()];
+        let dense = GpuArray::of_bytes(format, self.dense).transposed([n, k]);
+        let work =
+            GpuWork::sparse([m, k], indices, GpuArray::of_bytes(format, self.values), dense)?;
+        Ok(work.with_addend(self.addend))
     }
 
     /// Gives all the terms of one result, in a few pieces.

@@ -4,11 +4,13 @@ use std::cmp::Reverse;
 use std::iter;
 use std::ops::Range;
 
+use exacta_core::FormatId;
 use exacta_core::certified::{prefetch, vectorized};
 use exacta_core::exact::Kernel;
 
 use super::odometer::Odometer;
 use super::{BLOCK, Reader, Terms, Values};
+use crate::gpu::GpuWork;
 use crate::products::tuple;
 use crate::view::{check_axes, too_many_elements};
 use crate::{Interrupted, Interrupts, ShapeError, with_terms};
@@ -53,6 +55,26 @@ pub fn keys_of_segments(offsets: &[usize], len: usize) -> Result<Vec<u32>, Shape
         keys.extend(iter::repeat_n(key, ends[1] - ends[0]));
     }
     Ok(keys)
+}
+
+/// Refuses keys that do not suit `lines` of `len` terms, or too many groups.
+pub(crate) fn check_keys(
+    format: FormatId,
+    shape: &[usize],
+    len: usize,
+    lines: usize,
+    count: usize,
+) -> Result<(), ShapeError> {
+    let are_integers = matches!(format, FormatId::Fixed(_));
+    if !are_integers || shape != [len] {
+        let found =
+            if are_integers { format!("the shape {}", tuple(shape)) } else { format.to_string() };
+        return Err(ShapeError(format!("the keys must be {len} integers, and have {found}")));
+    }
+    if lines.saturating_mul(count).max(count) > MOST_RESULTS {
+        return Err(ShapeError(format!("there are more than {MOST_RESULTS} groups, the limit")));
+    }
+    Ok(())
 }
 
 /// The results that some terms belong to.
@@ -113,27 +135,36 @@ impl<'a> Grouping<'a> {
         axis: usize,
     ) -> Result<Self, ShapeError> {
         let mut grouping = Self::along(arrays, &[axis])?;
-        let len = grouping.shape[axis];
-        if !keys.are_integers() || keys.shape() != [len] {
-            let (shape, format) = (tuple(&keys.shape()), keys.format());
-            let found = if keys.are_integers() {
-                format!("the shape {shape}")
-            } else {
-                format!("{format}")
-            };
-            return Err(ShapeError(format!("the keys must be {len} integers, and have {found}")));
-        }
-        if grouping.results().saturating_mul(count).max(count) > MOST_RESULTS {
-            return Err(ShapeError(format!(
-                "there are more than {MOST_RESULTS} groups, the limit"
-            )));
-        }
+        check_keys(keys.format(), &keys.shape(), grouping.shape[axis], grouping.results(), count)?;
         grouping.roles[axis] = Role::Keyed(count);
         grouping.keys = Some(keys.reshaped(|keys| {
             let stride = |at| if at == axis { keys.axes[0].1 } else { 0 };
             keys.axes = grouping.shape.iter().enumerate().map(|(at, &n)| (n, stride(at))).collect();
         }));
         Ok(grouping)
+    }
+
+    /// The same reduction for a GPU to copy, if it is of floats in one format, with no mask.
+    pub fn for_gpu(&self) -> Result<Option<GpuWork<'a>>, ShapeError> {
+        let (format, skips_nan) = (self.arrays[0].format(), self.arrays[0].skips_nan);
+        let is_alike = |it: &Values<'_>| (it.format(), it.skips_nan) == (format, skips_nan);
+        if !format.is_ieee() || !self.arrays.iter().all(is_alike) || self.terms() == 0 {
+            return Ok(None);
+        }
+        let arrays: Result<Option<Vec<_>>, _> = self.arrays.iter().map(Values::for_gpu).collect();
+        let Some(arrays) = arrays? else { return Ok(None) };
+        let axes: Vec<_> =
+            (0..self.shape.len()).filter(|&axis| self.roles[axis] != Role::Kept).collect();
+        let work = match &self.keys {
+            None => GpuWork::along(arrays, &axes)?,
+            Some(keys) => {
+                let (axis, count) = (axes[0], self.results_along(axes[0]));
+                let keys = keys.reshaped(|keys| keys.axes = vec![keys.axes[axis]]);
+                let Some(keys) = keys.for_gpu()? else { return Ok(None) };
+                GpuWork::by_keys(arrays, keys, count, axis)?
+            }
+        };
+        Ok(Some(work.skipping_nan(skips_nan)))
     }
 
     /// The arrays, broadcast to one shape.

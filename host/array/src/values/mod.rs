@@ -15,8 +15,10 @@ use exacta_core::FormatId;
 use exacta_core::format::FixedId;
 
 pub use self::gram::{Column, Gram, Variables};
+pub(crate) use self::groups::check_keys;
 pub use self::groups::{Grouping, Groups, Slots, keys_of_segments};
 pub use self::reader::{BLOCK, Block, Reader, Terms, Widener};
+use crate::gpu::{GpuArray, GpuWork};
 use crate::span::Span;
 use crate::view::{Memory, broadcast_axes, c_order};
 use crate::{ShapeError, View, extent};
@@ -161,6 +163,20 @@ impl<'a> Values<'a> {
     #[doc(hidden)]
     pub fn may_have_gaps(&self) -> bool {
         self.skips_nan || self.mask.is_some()
+    }
+
+    /// The elements for a GPU to copy, unless some are masked.
+    pub(crate) fn for_gpu(&self) -> Result<Option<GpuArray<'a>>, ShapeError> {
+        let Strided { format, span, first, ref axes, is_boolean } = self.elements;
+        let is_plain = self.mask.is_none() && !is_boolean;
+        is_plain.then(|| GpuArray::of_span(format, span, first, axes.clone())).transpose()
+    }
+
+    /// Running totals along an axis, if a GPU takes these values.
+    #[doc(hidden)]
+    pub fn running_on_gpu(&self, axis: usize) -> Result<Option<GpuWork<'a>>, ShapeError> {
+        let Some(x) = self.for_gpu()?.filter(|_| self.format().is_ieee()) else { return Ok(None) };
+        Ok(Some(GpuWork::running(x, axis)?.skipping_nan(self.skips_nan)))
     }
 
     /// The part with these indices along one axis.

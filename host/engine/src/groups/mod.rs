@@ -3,6 +3,7 @@
 mod states;
 mod table;
 
+use exacta_array::gpu::GpuWork;
 use exacta_array::values::{Grouping, keys_of_segments};
 use exacta_array::{Groups, Interrupts, Values, Workers};
 use exacta_core::format::Floating;
@@ -13,8 +14,9 @@ pub use self::table::{filled, result_of};
 use crate::axes::room_for;
 use crate::finish::Sink;
 use crate::message::counted;
+use crate::placement::IfTooLarge;
 use crate::totals::Tally;
-use crate::{Request, Result, refuse};
+use crate::{Operation, Request, Result, refuse};
 
 /// The totals of this many results stay in the second cache.
 const RESULTS_AT_ONCE: usize = 4096;
@@ -81,6 +83,11 @@ impl Request {
     #[doc(hidden)]
     pub fn write_groups(&self, grouping: Grouping<'_>, mut out: Sink<'_>) -> Result<()> {
         let finish = out.finish(self, grouping.results())?;
+        let formats = [grouping.arrays()[0].format(), out.format()];
+        let work = || grouping.for_gpu().map(|work| work.map(|work| self.weights_first(work)));
+        if self.offer_to_gpu(formats, work, out.bytes_mut(), IfTooLarge::Decline)? {
+            return Ok(());
+        }
         let workers = self.workers_for(grouping.terms());
         let (terms_each, tasks) = (grouping.terms() / grouping.results().max(1), workers.tasks());
         let tiles = tiles(grouping).into_iter().map(|tile| (out.split_off(tile.results()), tile));
@@ -93,6 +100,12 @@ impl Request {
         let start = |interrupts| Ok(Adder::new(self, interrupts));
         let write = |adder: &mut Adder<'_>, (out, tile)| adder.totals(&tile)?.write(&finish, out);
         workers.share_states(tiles, start, write).map(drop)
+    }
+
+    /// A sum takes the first operand, and a weighted mean needs that of its weights.
+    #[doc(hidden)]
+    pub fn weights_first<'a>(&self, work: GpuWork<'a>) -> GpuWork<'a> {
+        if self.operation == Operation::WeightedMean { work.swapped() } else { work }
     }
 
     /// The tallies of every result, from threads that each take some of the terms.

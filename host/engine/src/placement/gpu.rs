@@ -5,6 +5,7 @@ use std::mem;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use exacta_array::{Float, PackedTerms, ResidentTerms};
+use exacta_core::format::{bf16, f16};
 use exacta_core::{Kind, State};
 use exacta_cuda::{Gpu, Term, View};
 
@@ -17,7 +18,7 @@ const TERMS_A_LAUNCH: usize = 1 << 18;
 const MOST_HELD: usize = 1 << 22;
 
 /// Loading the kernels is slow, so a GPU stays open for the life of the process.
-pub fn open_gpu(number: usize) -> Result<Arc<Gpu>> {
+pub fn open_gpu(number: usize) -> Result<Arc<Gpu>, exacta_cuda::Error> {
     static OPEN: Mutex<BTreeMap<usize, Arc<Gpu>>> = Mutex::new(BTreeMap::new());
     let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(gpu) = open.get(&number) {
@@ -34,12 +35,12 @@ pub fn open(number: usize, format: Float) -> Result<Box<dyn Placement>> {
     match format {
         Float::F64 => typed::<f64>(number),
         Float::F32 => typed::<f32>(number),
-        Float::F16 | Float::BF16 | Float::Posit32 | Float::BPosit32 => {
-            Err(Error::placement(format!(
-                "a GPU takes f64 and f32, not {}; cpu and model take every format",
-                format.id()
-            )))
-        }
+        Float::F16 => typed::<f16>(number),
+        Float::BF16 => typed::<bf16>(number),
+        Float::Posit32 | Float::BPosit32 => Err(Error::placement(format!(
+            "a GPU takes f64, f32, f16 and bf16, not {}; cpu and model take every format",
+            format.id()
+        ))),
     }
 }
 
@@ -118,6 +119,11 @@ impl<F: Term> Placement for Cuda<F> {
 
 impl From<exacta_cuda::Error> for Error {
     fn from(error: exacta_cuda::Error) -> Self {
-        Self::placement(error.to_string())
+        use exacta_cuda::Error::{Interrupted, Refused, TooLarge};
+        match error {
+            Refused(why) | TooLarge(why) => Self::input(why),
+            Interrupted => exacta_array::Interrupted.into(),
+            other => Self::placement(other.to_string()),
+        }
     }
 }

@@ -134,6 +134,28 @@ pub struct Traffic {
     pub resident_time: Duration,
 }
 
+/// What becomes of work on the host's arrays that a GPU cannot take whole.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IfTooLarge {
+    /// The caller streams the terms instead.
+    Decline,
+    Fail,
+}
+
+#[cfg(not(feature = "cuda"))]
+impl crate::Request {
+    /// Opening the place then says that this build lacks it.
+    pub(crate) fn offer_to_gpu<W>(
+        &self,
+        _: [FormatId; 2],
+        _: W,
+        _: &mut [u8],
+        _: IfTooLarge,
+    ) -> Result<bool> {
+        Ok(false)
+    }
+}
+
 /// Opens a place. `gpu` is the number of the GPU that holds the operands, if one does.
 #[cfg_attr(not(all(feature = "cuda", feature = "offload")), expect(unused_variables))]
 pub fn open(

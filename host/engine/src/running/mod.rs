@@ -20,8 +20,9 @@ pub use self::stream::{RunningColumn, RunningStream};
 use crate::axes::room_for;
 use crate::finish::{Finish, Sink};
 use crate::groups::{PartStates, filled};
+use crate::placement::IfTooLarge;
 use crate::totals::{FixedTotal, Rounder, Tally, Term};
-use crate::{Reduction, Request, Result, refuse};
+use crate::{Operation, Place, Reduction, Request, Result, refuse};
 
 /// Which terms each result has.
 #[derive(Clone, Debug)]
@@ -40,7 +41,8 @@ pub enum Reach<'a> {
 
 impl Request {
     /// For each element, the result of all the terms up to it along an axis, rounded once to `G`.
-    /// The results are in C order. The operation takes one array, and the place is the CPU.
+    /// The results are in C order. The operation takes one array, and the place is the CPU; or for
+    /// a sum of floats with no mask, a GPU.
     ///
     /// ```
     /// use exacta_engine::{Operation, Request, View};
@@ -92,6 +94,12 @@ impl Request {
         reach: &Reach<'_>,
         mut out: Sink<'_>,
     ) -> Result<()> {
+        if matches!(reach, Reach::All) && self.operation == Operation::Sum {
+            let (formats, work) = ([values.format(), out.format()], || values.running_on_gpu(axis));
+            if self.offer_to_gpu(formats, work, out.bytes_mut(), IfTooLarge::Fail)? {
+                return Ok(());
+            }
+        }
         self.check_running(if let &Reach::Window(window) = reach { Some(window) } else { None })?;
         let whole = Grouping::along(std::slice::from_ref(values), &[axis])?;
         let (finish, workers) = (out.finish(self, whole.terms())?, self.workers_for(whole.terms()));
@@ -129,7 +137,14 @@ impl Request {
     fn check_running(&self, window: Option<usize>) -> Result<()> {
         self.check_arrays(1)?;
         if !self.place.is_cpu() {
-            refuse!("running totals and windows are taken on the CPU, and not on {}", self.place);
+            let exception = match self.place {
+                Place::Cuda => ", which takes only running sums of an array of floats",
+                _ => "",
+            };
+            refuse!(
+                "running totals and windows are taken on the CPU, and not on {}{exception}",
+                self.place
+            );
         }
         if window == Some(0) {
             refuse!("a window has at least one element");

@@ -1,25 +1,31 @@
 //! Sums and dot products: from a kernel's digits to the core's state.
 
 use exacta_core::exact::{Accumulator, Flags, Operation};
+use exacta_core::format::{bf16, f16};
 use exacta_core::{Dot, Format, State, Sum, same_length};
 
+use super::kernel::STATES;
 use super::{Error, Gpu, THREADS, View};
 
 /// The most terms for one thread, so that no word of a block's integer overflows.
-/// `kernels/reduce.cu` has the reasoning.
+/// `kernels/states.cu` has the reasoning.
 const TERMS_A_THREAD: usize = 2000;
 
-/// A format that the GPU reduces: `f64` or `f32`.
+/// A format that the GPU reduces: `f64`, `f32`, `f16` or `bf16`.
 pub trait Term: Format + sealed::Sealed {}
 
 impl Term for f64 {}
 impl Term for f32 {}
+impl Term for f16 {}
+impl Term for bf16 {}
 
 mod sealed {
     pub trait Sealed {}
 
     impl Sealed for f64 {}
     impl Sealed for f32 {}
+    impl Sealed for super::f16 {}
+    impl Sealed for super::bf16 {}
 }
 
 impl Gpu {
@@ -48,10 +54,11 @@ impl Gpu {
     ) -> Result<Accumulator<F, O>, Error> {
         let blocks = x.len.div_ceil(TERMS_A_THREAD * THREADS as usize);
         let arguments = [self.address(x)?, self.address(y)?, x.len as u64];
+        let kernel = self.kernel(STATES, &format!("{}_{}", O::KIND, F::ID))?;
         // SAFETY: the kernel named for `F` reads `len` values of `F` from each view. Both callers
         // pass views of that length, and `address` has checked that each is aligned and on this
         // GPU.
-        let reply = unsafe { self.launch(&format!("{}_{}", O::KIND, F::ID), blocks, &arguments) }?;
+        let reply = unsafe { self.launch(kernel, blocks, &arguments) }?;
         Ok(accumulator(x.len as u64, reply[0] as u8, &reply[1..])?)
     }
 }

@@ -1,32 +1,17 @@
-// Exact sums and dot products.
+// The exact state of one long sum or dot product.
 //
 // Each thread keeps a few doubles, the levels. A term goes down them through TwoSum, which loses
 // nothing, and for ordinary data nothing is left after the second. What is left, and what a double
 // cannot take safely, goes to the block's integer in shared memory. The host adds up the digits.
 
-typedef unsigned long long u64;
+#include "bounds.cuh"
 
-// `lib.rs` has the same number. `reduce.rs` keeps a thread to 2,000 terms and two tiles.
-constexpr int THREADS = 256;
+// `states.rs` keeps a thread to 2,000 terms and two tiles.
 constexpr int LEVELS = 4;
 // Below this, a thread's terms cannot overflow its levels.
 constexpr double CEILING = 0x1p1000;
 // A product of at least this size has a residual that a double holds exactly.
 constexpr double PRODUCT_FLOOR = 0x1p-968;
-
-// The flags of the state encoding.
-enum : unsigned { NAN_TERM = 1, PLUS_INFINITY = 2, MINUS_INFINITY = 4, NOT_PLUS_ZERO = 8, NOT_MINUS_ZERO = 16 };
-
-struct Decoded {
-    u64 significand;
-    int exponent;
-};
-
-__device__ Decoded decode(double x) {
-    u64 magnitude = __double_as_longlong(x) & ~(1ull << 63);
-    int binade = max(int(magnitude >> 52), 1) - 1;
-    return {magnitude - (u64(binade) << 52), binade - 1074};
-}
 
 // The integer has 16-bit digits in 32-bit words, the widest that shared memory adds in one
 // instruction. Each lane of a warp has its own column, and so its own bank. A column's 8 threads make
@@ -70,21 +55,14 @@ struct Total {
                       __umul64hi(m, n));
     }
 
-    // TwoSum: the level takes the rounded sum, and the error is returned.
-    __device__ double pass(int level, double x) {
-        double old = levels[level], sum = old + x, part = sum - old;
-        levels[level] = sum;
-        return (old - (sum - part)) + (x - part);
-    }
-
     // Enters at level FIRST, and asks whether anything is left only after USUAL levels.
     template <int FIRST, int USUAL>
     __device__ void cascade(double x) {
 #pragma unroll
-        for (int level = FIRST; level < FIRST + USUAL; level++) x = pass(level, x);
+        for (int level = FIRST; level < FIRST + USUAL; level++) x = absorb(levels[level], x);
         if (x == 0) return;
 #pragma unroll
-        for (int level = FIRST + USUAL; level < LEVELS; level++) x = pass(level, x);
+        for (int level = FIRST + USUAL; level < LEVELS; level++) x = absorb(levels[level], x);
         if (x != 0) deposit(x);
     }
 
@@ -151,30 +129,30 @@ struct Total {
 // Gives `add` every term. A thread loads a tile's worth first, to keep many loads in flight.
 template <bool DOT, typename T, typename Total, typename Add>
 __device__ void reduce(Total &total, const T *x, const T *y, u64 len, u64 *out, Add add) {
-    constexpr int EACH = 64 / sizeof(T) / (DOT ? 2 : 1), TILE = EACH * THREADS;
+    constexpr int EACH = (sizeof(T) == 8 ? 8 : 16) / (DOT ? 2 : 1), TILE = EACH * THREADS;
     total.begin();
     u64 start = u64(blockIdx.x) * TILE;
     for (; start + TILE <= len; start += u64(gridDim.x) * TILE) {
         T a[EACH], b[EACH];
 #pragma unroll
         for (int i = 0; i < EACH; i++) {
-            a[i] = __ldg(x + start + threadIdx.x + i * THREADS);
-            b[i] = DOT ? __ldg(y + start + threadIdx.x + i * THREADS) : 0;
+            a[i] = x[start + threadIdx.x + i * THREADS];
+            b[i] = DOT ? y[start + threadIdx.x + i * THREADS] : T();
         }
 #pragma unroll
         for (int i = 0; i < EACH; i++) {
-            add(a[i], b[i]);
+            add(widen(a[i]), widen(b[i]));
             // Lanes that made a deposit may otherwise stay apart, and slow wide data several times.
             __syncwarp();
         }
     }
 #pragma unroll 1
-    for (u64 i = start + threadIdx.x; i < len; i += THREADS) add(x[i], DOT ? y[i] : 0);
+    for (u64 i = start + threadIdx.x; i < len; i += THREADS) add(widen(x[i]), DOT ? widen(y[i]) : 0);
     total.end(out);
 }
 
 #define REDUCTION(name, T) \
-    extern "C" __global__ __launch_bounds__(THREADS) void name(const T *x, const T *y, u64 len, u64 *out)
+    extern "C" __global__ __launch_bounds__(THREADS) void name(const T *__restrict__ x, const T *__restrict__ y, u64 len, u64 *out)
 
 // The quanta and the words are those of docs/reference/state.md.
 
@@ -188,13 +166,17 @@ REDUCTION(dot_f64, double) {
     reduce<true>(total, x, y, len, out, [&](double a, double b) { total.add_product(a, b); });
 }
 
-REDUCTION(sum_f32, float) {
-    Total<-149, 11> total;
-    reduce<false>(total, x, y, len, out, [&](double a, double) { total.add<1>(a); });
-}
+// The product of two values of a narrower format is a double.
+#define NARROW_REDUCTIONS(name, T, QUANTUM, SUM_WORDS, DOT_WORDS)                               \
+    REDUCTION(sum_##name, T) {                                                                  \
+        Total<QUANTUM, SUM_WORDS> total;                                                        \
+        reduce<false>(total, x, y, len, out, [&](double a, double) { total.add<1>(a); });       \
+    }                                                                                           \
+    REDUCTION(dot_##name, T) {                                                                  \
+        Total<2 * QUANTUM, DOT_WORDS> total;                                                    \
+        reduce<true>(total, x, y, len, out, [&](double a, double b) { total.add<2>(a * b); });  \
+    }
 
-// The product of two floats is a double.
-REDUCTION(dot_f32, float) {
-    Total<-298, 20> total;
-    reduce<true>(total, x, y, len, out, [&](double a, double b) { total.add<2>(a * b); });
-}
+NARROW_REDUCTIONS(f32, float, -149, 11, 20)
+NARROW_REDUCTIONS(f16, Half, -24, 4, 5)
+NARROW_REDUCTIONS(bf16, BrainFloat, -133, 11, 19)
