@@ -4,7 +4,7 @@ KERNELS := ../../host/cuda/kernels
 MODULES := $(basename $(notdir $(wildcard $(KERNELS)/*.cu)))
 HEADERS := $(wildcard $(KERNELS)/*.cuh) hardware.cuh threads.hpp
 # The kernels reinterpret memory, and count on no product being fused with a sum.
-CXXFLAGS := -std=c++20 -O1 -fPIC -fno-semantic-interposition -fno-strict-aliasing -fwrapv -ffp-contract=off -I.
+CXXFLAGS := -std=c++20 -O2 -fPIC -fno-semantic-interposition -fno-strict-aliasing -fwrapv -ffp-contract=off -I.
 
 $(OUT)/libcuda.so: $(patsubst %,$(OUT)/%.o,driver threads $(MODULES))
 	$(CXX) -shared -o $@ $^ -lboost_context

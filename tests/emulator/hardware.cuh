@@ -6,6 +6,7 @@
 #include <cfenv>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <type_traits>
 
 #include "threads.hpp"
@@ -55,9 +56,10 @@ inline float __fdividef(float a, float b) { return a / b; }
 inline float half_to_float(unsigned short bits) { return bit_cast<_Float16>(bits); }
 
 // The operands are volatile, so that the operation stays between the two changes of direction.
-inline double directed(int direction, auto operation, volatile double a, volatile double b = 0, volatile double c = 0) {
+inline double directed(int direction, auto operation, double a, double b = 0, double c = 0) {
+    volatile double operands[] = {a, b, c};
     std::fesetround(direction);
-    volatile double result = operation(a, b, c);
+    volatile double result = operation(operands[0], operands[1], operands[2]);
     std::fesetround(FE_TONEAREST);
     return result;
 }
@@ -130,13 +132,12 @@ void await_copies() {}
 
 // The fragments are those of PTX's mma.m16n8k32.
 inline void multiply_bytes(int (&c)[4], uint4 a, unsigned b0, unsigned b1) {
-    unsigned own[] = {a.x, a.y, a.z, a.w, b0, b1};
-    auto all = reinterpret_cast<const unsigned(*)[sizeof(Offer) / 4]>(exchange(own, sizeof own));
-    int group = threadIdx.x % 32 / 4, member = threadIdx.x % 4;
-    for (int i = 0; i < 4; i++) {
-        for (int k = 0; k < 8; k++) {
-            unsigned row = all[4 * group + k % 4][i / 2 + k / 4 * 2];
-            c[i] = __dp4a(row, all[4 * (2 * member + i % 2) + k % 4][4 + k / 4], c[i]);
-        }
+    unsigned own[] = {a.x, a.z, a.y, a.w, b0, b1};
+    const Offer *all = exchange(own, sizeof own);
+    uint8_t rows[2][32], columns[2][32];
+    for (int i = 0; i < 8; i++) {
+        std::memcpy(rows[i / 4] + i % 4 * 8, all[threadIdx.x % 32 / 4 * 4 + i % 4] + i / 4 * 8, 8);
+        std::memcpy(columns[i / 4] + i % 4 * 8, all[threadIdx.x % 4 * 8 + i] + 16, 8);
     }
+    for (int i = 0; i < 4; i++) c[i] = std::inner_product(rows[i / 2], rows[i / 2] + 32, columns[i % 2], c[i]);
 }

@@ -92,7 +92,7 @@ struct Bounds {
     __device__ double special() const { return HEADS == 0 && !isfinite(tail.up) ? tail.up : non_finite; }
 
     // Whether a total that is exactly zero came from −0 alone.
-    __device__ bool is_all_minus_zero() const { return has_sign(HEADS == 0 ? tail.up : heads[0]); }
+    __device__ bool is_all_minus_zero() const { return HEADS == 0 ? has_sign(tail.up) : heads[0] == 0 && has_sign(heads[0]); }
 
     __device__ Interval interval() const {
         Interval whole = tail;

@@ -131,6 +131,7 @@ __device__ __noinline__ u64 settle_two(Goal goal, u64 count, Bounds<HEADS> first
     Tight x = first.tightened(), y = second.tightened();
     if (goal.statistic == WEIGHTED_MEAN) {
         if (is_zero(x) || isnan(second.special())) return goal.encoding.nan();
+        if (second.special() != 0) return DOUBT;
         bool is_negative = x.interval().up < 0;
         if (is_negative) x = negated(x), y = negated(y);
         if (is_zero(y) && x.interval().down > 0) return zero_of(second, goal.encoding, is_negative);

@@ -7,7 +7,7 @@
 #include "terms.cuh"
 
 // `residues.rs` has the same numbers.
-constexpr int MOST_MODULI = 32, MOST_DIGITS = 6, DIGIT_BITS = 40;
+constexpr int MOST_MODULI = 31, MOST_DIGITS = 6, DIGIT_BITS = 40;
 constexpr int EXPONENT_BIAS = 1 << 12;
 // A block multiplies one strip of rows by two strips of columns, in steps of 64 terms.
 constexpr int STRIP = 128, STAGES = 4;

@@ -53,15 +53,15 @@ pub fn check(gpu: &Gpu, mut progress: impl FnMut(&Finding)) -> Result<Vec<Findin
 /// The f64 terms a second in a long sum of an array that is on the GPU already.
 #[doc(hidden)]
 pub fn speed(gpu: &Gpu) -> Result<f64, Error> {
-    const TERMS: u32 = 1 << 25;
-    let terms = gpu.upload(&(0..TERMS).map(|n| 0.1 * f64::from(n)).collect::<Vec<_>>())?;
+    let len = gpu.multiprocessors << 18;
+    let terms = gpu.upload(&(0..len).map(|n| 0.1 * f64::from(n)).collect::<Vec<_>>())?;
     let mut fastest = Duration::MAX;
     for _ in 0..5 {
         let start = Instant::now();
         gpu.sum(terms.view())?;
         fastest = fastest.min(start.elapsed());
     }
-    Ok(f64::from(TERMS) / fastest.as_secs_f64())
+    Ok(f64::from(len) / fastest.as_secs_f64())
 }
 
 /// More than one pass of the GPU's threads, and not a whole number of tiles.

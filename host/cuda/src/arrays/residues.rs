@@ -1,14 +1,14 @@
 //! The moduli of a matrix product, and the constants of the Chinese remainder theorem for them.
 
 /// `matrix.cu` has the same numbers.
-pub const MOST_MODULI: usize = 32;
+pub const MOST_MODULI: usize = 31;
 const MOST_DIGITS: usize = 6;
 const DIGIT_BITS: u32 = 40;
 
 /// Each is the greatest number up to 256 that shares no factor with those before it.
 pub const MODULI: [u32; MOST_MODULI] = [
     256, 255, 253, 251, 247, 241, 239, 233, 229, 227, 223, 217, 211, 199, 197, 193, 191, 181, 179,
-    173, 167, 163, 157, 151, 149, 139, 137, 131, 127, 113, 109, 107,
+    173, 167, 163, 157, 151, 149, 139, 137, 131, 127, 113, 109,
 ];
 
 /// As in `matrix.cu`.
