@@ -4,6 +4,7 @@
 
 mod array;
 mod error;
+mod gpu;
 mod job;
 mod matrix;
 mod products;
@@ -17,6 +18,8 @@ mod values;
 mod _native {
     #[pymodule_export]
     use crate::error::DeviceError;
+    #[pymodule_export]
+    use crate::gpu::{gpu_product, gpu_reduce, gpu_running, matmul_shape};
     #[pymodule_export]
     use crate::matrix::OpenPlace;
     #[pymodule_export]

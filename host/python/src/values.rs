@@ -25,7 +25,7 @@ pub struct Call {
 }
 
 impl Call {
-    fn request(&self) -> PyResult<Request> {
+    pub fn request(&self) -> PyResult<Request> {
         let place = self.on.as_deref().unwrap_or("cpu").parse().map_err(exception)?;
         let request = Request::new(operation_of(&self.op, self.ddof)?).on(place);
         let request = request.threads(self.threads.unwrap_or(0)).filling(self.fewest, self.fill);

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 from contextlib import contextmanager
-from pathlib import Path
 from types import SimpleNamespace
 
 import exacta
@@ -15,8 +14,8 @@ from exacta import _native
 
 @pytest.fixture(params=["cupy", "torch"])
 def library(request, monkeypatch):
-    """Both export on the current GPU's stream, and CuPy allocates on the current GPU."""
-    library = SimpleNamespace(current=0, complex64=np.complex64)
+    """Each GPU has its own current stream, and CuPy allocates on the current GPU."""
+    library = SimpleNamespace(current=0, complex64="complex64", float64="float64", strided=None)
 
     @contextmanager
     def device(gpu):
@@ -25,41 +24,41 @@ def library(request, monkeypatch):
         library.current = before
 
     class Array:
-        def __init__(self, gpu, dtype=np.float64):
-            self.gpu = gpu
-            self.__cuda_array_interface__ = {
-                "typestr": np.dtype(dtype).str,
-                "shape": (5,),
-                "data": (256, False),
-            }
+        shape, strides, is_cuda, requires_grad, layout = (5,), (8,), True, False, None
 
-        @property
-        def device(self):
-            return device(self.gpu) if request.param == "cupy" else self.gpu
-
-        def __dlpack_device__(self):
-            return 2, self.gpu
+        def __init__(self, gpu, dtype="float64"):
+            self.gpu, self.dtype = gpu, np.dtype(dtype)
+            self.data = SimpleNamespace(ptr=256, device_id=gpu)
+            self.data_ptr, self.get_device = lambda: 256, lambda: gpu
+            self.stride, self.is_neg = lambda: (1,), lambda: False
+            self.new_empty = lambda shape, dtype: Array(gpu, dtype)
 
         def __dlpack__(self, stream):
             if library.current != self.gpu:
                 raise BufferError("the array is not on the current GPU")
 
     library.ndarray = library.Tensor = Array
-    library.cuda = SimpleNamespace(device=device)
-    library.empty_like = lambda a, dtype: Array(
-        library.current if request.param == "cupy" else a.gpu, dtype
+    library.empty = lambda shape, dtype: Array(library.current, dtype)
+    library.cuda = SimpleNamespace(
+        device=device, Device=device, get_current_stream=lambda gpu: SimpleNamespace(ptr=100 + gpu)
     )
+    library._C = SimpleNamespace(_cuda_getCurrentRawStream=lambda gpu: 100 + gpu)
     monkeypatch.setitem(sys.modules, request.param, library)
-    return library
+    exacta._gpu._only.cache_clear()
+    yield library
+    exacta._gpu._only.cache_clear()
+    exacta._gpu._library.cache_clear()
+    exacta._gpu._torch_type.cache_clear()
 
 
-def test_an_array_is_reduced_on_its_own_gpu(library, monkeypatch):
-    def reduce(job, work, out):
-        out[...] = work[0][0].gpu
-
-    monkeypatch.setattr(_native, "reduce", reduce)
-    assert exacta.sum(library.Tensor(gpu=3)) == 3
-    assert library.current == 0
+def test_an_array_is_reduced_on_its_own_gpu_and_stream(library, monkeypatch):
+    calls = []
+    monkeypatch.setattr(_native, "gpu_running", lambda *arguments: calls.append(arguments))
+    assert exacta.cumsum(library.Tensor(gpu=3)).gpu == 3
+    [(_, terms, _, _, (stream, waits, _, out))] = calls
+    assert (terms.gpu, out.gpu, stream, waits, library.current) == (3, 3, 103, False, 0)
+    with pytest.raises(ValueError, match="one GPU"):
+        exacta.dot(library.Tensor(gpu=3), library.Tensor(gpu=2))
 
 
 def test_the_propagators_result_is_on_the_gpu_of_its_arguments(library, monkeypatch):
@@ -72,7 +71,7 @@ def test_the_propagators_result_is_on_the_gpu_of_its_arguments(library, monkeypa
     assert library.current == 0
 
 
-ON_THE_FAKE_DRIVER = """
+ON_THE_EMULATOR = """
 import ctypes, os, exacta
 driver, context = ctypes.CDLL("libcuda.so"), ctypes.c_ssize_t()
 for callers in (2, 0):
@@ -86,12 +85,10 @@ if os.fork() == 0:
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="the stand-in is built for Linux")
-def test_the_thread_keeps_its_context_and_a_forked_child_is_refused(tmp_path):
-    source = Path(__file__).with_name("fake_driver.c")
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", tmp_path / "libcuda.so", source], check=True)
-    environment = os.environ | {"LD_LIBRARY_PATH": str(tmp_path)}
-    program = [sys.executable, "-c", ON_THE_FAKE_DRIVER]
+@pytest.mark.skipif("EXACTA_EMULATOR" not in os.environ, reason="tests/run builds the emulator")
+def test_the_thread_keeps_its_context_and_a_forked_child_is_refused():
+    environment = os.environ | {"LD_LIBRARY_PATH": os.environ["EXACTA_EMULATOR"]}
+    program = [sys.executable, "-c", ON_THE_EMULATOR]
     done = subprocess.run(program, env=environment, capture_output=True, text=True, check=False)
     assert done.stdout.splitlines() == ["0.0 2", "0.0 0", "2 0"], done.stderr
     assert "DeviceError: a GPU cannot be used after a fork" in done.stderr

@@ -8,8 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _values
 from ._gaps import Gapped, read
-from ._job import DType
-from ._values import AnyOp
+from ._job import AnyOp, DType
 
 #: A Series or a DataFrame.
 Table: TypeAlias = Any

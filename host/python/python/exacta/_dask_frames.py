@@ -14,8 +14,8 @@ from . import _native, _values
 from ._columns import Table, columns_of, each_column, like, numeric, one_row, result_type, terms_of
 from ._frames import grouped_columns, numbered
 from ._gaps import Gapped
+from ._job import Call
 from ._statistics import Statistics
-from ._values import Call
 
 #: The most partial results that one task merges.
 _FAN_IN = 8

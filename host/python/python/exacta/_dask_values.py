@@ -14,8 +14,8 @@ from dask.highlevelgraph import HighLevelGraph
 from . import _native, _values
 from ._dask import without_empty_chunks
 from ._gaps import Gapped, known, read
-from ._job import DType
-from ._values import Call, Keys
+from ._job import Call, DType
+from ._values import Keys
 
 
 @dataclass(frozen=True)

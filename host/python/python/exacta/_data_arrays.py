@@ -14,9 +14,9 @@ from numpy.typing import DTypeLike
 from . import _values
 from ._gaps import Gapped, read
 from ._inputs import is_integer
-from ._job import BFLOAT16, DType
+from ._job import BFLOAT16, Call, DType
 from ._statistics import Statistics, call_of
-from ._values import Call, Keys
+from ._values import Keys
 
 #: One dimension or several. None and ... are all of them.
 Dims: TypeAlias = Hashable | Iterable[Hashable] | None

@@ -5,11 +5,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _gpu, _native
+from . import _gpu, _gpu_calls, _native
 from ._gaps import read
 from ._inputs import FLOAT64, Operand, as_terms, classify, is_integer, term_type
-from ._job import Job, Records, parts
-from ._values import Call
+from ._job import Call, Job, Records, parts
 
 #: The arrays, the axes to reduce, the place, and the most threads, where 0 is every core.
 Work: TypeAlias = tuple[list[NDArray[Any]] | list[_gpu.Resident], tuple[int, ...], str, int]
@@ -53,15 +52,12 @@ def _shape(job: Job, operands: list[Operand]) -> tuple[int, ...]:
 def _work(job: Job, operands: list[Operand]) -> Work:
     is_resident = _gpu.Resident in map(type, operands)
     if is_resident or job.on == "cuda":
-        if job.terms.char not in "fd":
-            raise TypeError(f"a GPU reduces float32 and float64, not {job.terms}")
+        _gpu_calls.require_real(job.terms)
         _gpu.require_unforked()
     if is_resident:
-        if job.on not in (None, "cuda"):
-            raise ValueError(
-                f"the array is on a GPU; copy it to the host to reduce it on {job.on!r}"
-            )
-        return _gpu.require(operands, job.terms), job.axes, "cuda", 1
+        residents = _gpu_calls.terms_of(Call(job.op, on=job.on), _gpu.require(operands, job.terms))
+        _gpu.order(residents, _gpu.LEGACY_STREAM)
+        return residents, job.axes, "cuda", 1
     arrays = [parts(as_terms(np.asarray(a), job.terms)) for a in operands]
     # The norm of complex numbers is that of all their parts.
     axes = (*job.axes, arrays[0].ndim - 1) if job.op == "norm" else job.axes

@@ -21,9 +21,10 @@ from ._columns import (
 )
 from ._gaps import Gapped, read
 from ._inputs import FLOAT64, thread_limit
+from ._job import Call
 from ._labelled import require_same_labels
 from ._statistics import Statistics, call_of
-from ._values import Call, Keys
+from ._values import Keys
 
 
 def reduced(

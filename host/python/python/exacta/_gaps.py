@@ -1,5 +1,6 @@
 """Arrays with gaps: masked elements, nulls, NaNs that are skipped, and what `where` leaves out."""
 
+import math
 import sys
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -18,7 +19,7 @@ NativeValues: TypeAlias = tuple[NDArray[Any], NDArray[Any] | None, bool]
 
 @dataclass(frozen=True)
 class Gapped:
-    #: A NumPy or a Dask array.
+    #: A NumPy array, a Dask array or a GPU's.
     data: Any
     #: Booleans that broadcast to the data. None is all true.
     present: Any = None
@@ -33,6 +34,18 @@ class Gapped:
             return replace(self, data=change(self.data))
         present = np.broadcast_to(self.present, self.data.shape)
         return replace(self, data=change(self.data), present=change(present))
+
+    def placed(self, axes: list[int], ndim: int) -> "Gapped":
+        """With its axes at these places, and axes of length 1 at the others."""
+        if type(self.data) is _gpu.Resident:
+            return replace(self, data=self.data.placed(axes, ndim))
+        lengths = dict(zip(axes, self.data.shape, strict=True))
+        shape, order = [lengths.get(at, 1) for at in range(ndim)], np.argsort(axes).tolist()
+        return self.changed(lambda it: it.transpose(order).reshape(shape))
+
+    def flat(self) -> "Gapped":
+        is_resident = type(self.data) is _gpu.Resident
+        return self.changed(lambda it: it.flat() if is_resident else it.reshape(-1))
 
     def native(self, with_parts: bool = False) -> NativeValues:
         """With `with_parts`, there is one more axis, the last, for the parts of a number."""
@@ -65,9 +78,14 @@ def masked(results: Any, mask: Any) -> Any:
 
 def known(shape: tuple[Any, ...]) -> tuple[int, ...]:
     """A shape that has no length which Dask has yet to find."""
-    if np.isnan(shape).any():
+    if any(map(math.isnan, shape)):
         raise ValueError("a Dask array's length is unknown; call its compute_chunk_sizes() first")
     return shape
+
+
+def read_anywhere(a: Any, skips_nan: bool = False) -> Gapped:
+    """As `read`, for work that a GPU does too."""
+    return Gapped(_gpu.borrow(a), None, skips_nan) if _gpu.holds(a) else read(a, skips_nan)
 
 
 def read(a: Any, skips_nan: bool = False) -> Gapped:
@@ -80,7 +98,7 @@ def read(a: Any, skips_nan: bool = False) -> Gapped:
             return Gapped(a, None, skips_nan)
         masks = sys.modules["dask.array"].ma
         return Gapped(masks.getdata(a), ~masks.getmaskarray(a), skips_nan)
-    if type(a) is not np.ndarray and _gpu.holds(a):
+    if _gpu.holds(a):
         raise TypeError("the array is on a GPU; copy it to the host for this")
     values = _nullable(loaded(a)) if skips_nan and type(a) is not np.ndarray else None
     if values is None:
@@ -144,9 +162,9 @@ def flags_of(where: ArrayLike, shape: tuple[int, ...]) -> Any:
 
 
 def read_keys(keys: Any) -> Any:
-    """Integers with no gaps, as a NumPy or a Dask array."""
-    values = read(keys)
-    if 0 in known(values.data.shape):
+    """Integers with no gaps, as a NumPy array, a Dask array or a GPU's."""
+    values = read_anywhere(keys)
+    if 0 in known(values.data.shape) and type(values.data) is not _gpu.Resident:
         return values.data.astype(np.intp)
     if values.present is not None or not is_integer(values.data.dtype):
         raise TypeError(f"the keys must be integers with no gaps, not {values.data.dtype}")

@@ -3,20 +3,22 @@
 import math
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from ._job import DType
+from ._job import BFLOAT16, DType, type_of
 from ._labelled import is_instance
 from ._native import DeviceError
 
 # DLPack's kDLCUDA and kDLCUDAManaged.
 _CUDA_DEVICES = (2, 13)
-# DLPack's number for the stream on which the kernels run.
-_LEGACY_STREAM = 1
+#: The legacy default stream, as both DLPack and the driver number it.
+LEGACY_STREAM = 1
 
 # The process that first turned to a GPU.
 _user: int | None = None
@@ -26,6 +28,7 @@ _user: int | None = None
 class Resident:
     #: Keeps the memory allocated.
     owner: Any
+    library: "Library"
     gpu: int
     address: int
     dtype: DType
@@ -34,23 +37,164 @@ class Resident:
     strides: tuple[int, ...]
 
     @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
     def is_packed(self) -> bool:
         """Whether it is C-contiguous."""
         axes = zip(self.shape, self.strides, _packed_strides(self.shape), strict=True)
         return 0 in self.shape or all(n == 1 or stride == packed for n, stride, packed in axes)
 
-    def pad(self, count: int, before: int) -> "Resident":
-        """Inserts axes of length 1 before an axis."""
-        shape, strides = (
-            a[:before] + (1,) * count + a[before:] for a in (self.shape, self.strides)
-        )
-        return replace(self, shape=shape, strides=strides)
+    def placed(self, axes: Sequence[int], ndim: int) -> "Resident":
+        """With its axes at these places, and axes of length 1 at the others."""
+        shape, strides = [1] * ndim, [0] * ndim
+        for axis, length, stride in zip(axes, self.shape, self.strides, strict=True):
+            shape[axis], strides[axis] = length, stride
+        return replace(self, shape=tuple(shape), strides=tuple(strides))
+
+    def flat(self) -> "Resident":
+        """The whole of its owner in C order, which the library copies if it must."""
+        with self.library.on(self.gpu):
+            return self if self.ndim == 1 else borrow(self.owner.reshape(-1))
 
     def piece(self, start: int, length: int) -> "Resident":
         """Up to `length` neighbouring elements of a packed array."""
         length = min(length, math.prod(self.shape) - start)
         address = self.address + start * self.dtype.itemsize
-        return Resident(self.owner, self.gpu, address, self.dtype, (length,), (1,))
+        return replace(self, address=address, shape=(length,), strides=(1,))
+
+
+class Library:
+    """Any library that has DLPack and the CUDA array interface.
+
+    Those take longer than a short sum, so CuPy's and PyTorch's arrays are read directly.
+    """
+
+    #: Whether `stream` is where it queues its own work, and frees its memory.
+    has_stream = False
+
+    def holds(self, a: Any) -> bool:
+        device = getattr(a, "__dlpack_device__", None)
+        return device()[0] in _CUDA_DEVICES if device else hasattr(a, "__cuda_array_interface__")
+
+    def borrow(self, a: Any) -> Resident:
+        if not hasattr(a, "__dlpack__"):
+            raise TypeError("a GPU's array must support DLPack; wrap it in cupy.asarray")
+        interface = a.__cuda_array_interface__
+        if interface.get("mask") is not None:
+            raise ValueError("the array has a mask; pass a plain copy")
+        dtype, shape = np.dtype(interface["typestr"]), tuple(interface["shape"])
+        in_bytes = interface.get("strides")
+        strides = _in_elements(in_bytes, dtype) if in_bytes else _packed_strides(shape)
+        gpu, address = a.__dlpack_device__()[1], interface["data"][0]
+        return Resident(a, self, gpu, address, dtype, shape, strides)
+
+    def on(self, gpu: int) -> AbstractContextManager[object]:
+        """Makes this GPU the current one, whose stream and memory the library uses."""
+        return nullcontext()
+
+    def stream(self, gpu: int) -> int:
+        return LEGACY_STREAM
+
+    def empty(self, like: Resident, shape: Sequence[int], dtype: DType) -> Any:
+        raise TypeError("results on a GPU are CuPy's or PyTorch's; wrap the array in cupy.asarray")
+
+    def bincount(self, keys: Resident, minlength: int) -> Any:
+        return self.empty(keys, (), keys.dtype)
+
+
+class _CuPy(Library):
+    has_stream = True
+
+    def __init__(self) -> None:
+        self.cupy = sys.modules["cupy"]
+
+    def holds(self, a: Any) -> bool:
+        return True
+
+    def borrow(self, a: Any) -> Resident:
+        data, dtype = a.data, a.dtype
+        strides = _in_elements(a.strides, dtype)
+        return Resident(a, self, data.device_id, data.ptr, dtype, a.shape, strides)
+
+    def on(self, gpu: int) -> AbstractContextManager[object]:
+        device: AbstractContextManager[object] = self.cupy.cuda.Device(gpu)
+        return device
+
+    def stream(self, gpu: int) -> int:
+        return self.cupy.cuda.get_current_stream(gpu).ptr or LEGACY_STREAM
+
+    def empty(self, like: Resident, shape: Sequence[int], dtype: DType) -> Any:
+        with self.on(like.gpu):
+            return self.cupy.empty(shape, dtype)
+
+    def bincount(self, keys: Resident, minlength: int) -> Any:
+        with self.on(keys.gpu):
+            return self.cupy.bincount(keys.owner, minlength=minlength or None)
+
+
+class _PyTorch(Library):
+    has_stream = True
+
+    def __init__(self) -> None:
+        self.torch = sys.modules["torch"]
+
+    def holds(self, a: Any) -> bool:
+        return bool(a.is_cuda)
+
+    def borrow(self, a: Any) -> Resident:
+        if a.requires_grad:
+            raise BufferError("the tensor requires a gradient, and Exacta has none; use detach()")
+        if a.is_neg():
+            raise ValueError("the tensor has a pending negation; pass a plain copy")
+        if a.layout is not self.torch.strided:
+            raise TypeError("only the first factor of a matrix product may be sparse, as CSR")
+        dtype = _numpy_type(a.dtype)
+        return Resident(a, self, a.get_device(), a.data_ptr(), dtype, tuple(a.shape), a.stride())
+
+    def on(self, gpu: int) -> AbstractContextManager[object]:
+        device: AbstractContextManager[object] = self.torch.cuda.device(gpu)
+        return device
+
+    def stream(self, gpu: int) -> int:
+        # Triton asks this too, since `current_stream` takes microseconds.
+        return self.torch._C._cuda_getCurrentRawStream(gpu) or LEGACY_STREAM
+
+    def empty(self, like: Resident, shape: Sequence[int], dtype: DType) -> Any:
+        return like.owner.new_empty(shape, dtype=_torch_type(dtype))
+
+    def bincount(self, keys: Resident, minlength: int) -> Any:
+        return keys.owner.bincount(minlength=minlength)
+
+
+@cache
+def _library(array_type: type) -> Library:
+    for module, name, library in (("cupy", "ndarray", _CuPy), ("torch", "Tensor", _PyTorch)):
+        if issubclass(array_type, getattr(sys.modules.get(module), name, ())):
+            return _only(library)
+    return _only(Library)
+
+
+@cache
+def _only(library: type[Library]) -> Library:
+    return library()
+
+
+@cache
+def _numpy_type(torch_type: object) -> DType:
+    name = str(torch_type).removeprefix("torch.")
+    return type_of(BFLOAT16 if name == "bfloat16" else name)
+
+
+@cache
+def _torch_type(dtype: DType) -> object:
+    return getattr(sys.modules["torch"], dtype.name)
+
+
+def any_type(dtype: Any) -> DType:
+    """NumPy's type for one that may be PyTorch's."""
+    return _numpy_type(dtype) if is_instance(dtype, "torch", "dtype") else np.dtype(dtype)
 
 
 def require_unforked() -> None:
@@ -61,59 +205,39 @@ def require_unforked() -> None:
         raise DeviceError("a GPU cannot be used after a fork; start processes with 'spawn'")
 
 
-def _on_its_gpu(a: Any) -> AbstractContextManager[object]:
-    """Makes the array's GPU the current one, whose stream and memory its library uses."""
-    scope: AbstractContextManager[object] = nullcontext()
-    if is_instance(a, "torch", "Tensor"):
-        scope = sys.modules["torch"].cuda.device(a.device)
-    elif is_instance(a, "cupy", "ndarray"):
-        scope = a.device
-    return scope
-
-
 def holds(a: object) -> bool:
     """Whether the elements are in a GPU's memory."""
-    device = getattr(a, "__dlpack_device__", None)
-    return device()[0] in _CUDA_DEVICES if device else hasattr(a, "__cuda_array_interface__")
+    return type(a) is not np.ndarray and _library(type(a)).holds(a)
 
 
-def borrow(a: Any) -> Resident:
-    if not hasattr(a, "__dlpack__"):
-        raise TypeError("a GPU's array must support DLPack; wrap it in cupy.asarray")
-    with _on_its_gpu(a):
-        # The export makes our stream wait for the caller's current one.
-        export = a.__dlpack__(stream=_LEGACY_STREAM)
-        interface = a.__cuda_array_interface__
-    dtype, shape = np.dtype(interface["typestr"]), tuple(interface["shape"])
-    if interface.get("mask") is not None or (hasattr(a, "is_neg") and a.is_neg()):
-        raise ValueError("the array has a mask or a pending negation; pass a plain copy")
-    strides = _packed_strides(shape)
-    if in_bytes := interface.get("strides"):
-        if any(n % dtype.itemsize for n in in_bytes):
-            raise ValueError("the array's elements are not aligned")
-        strides = tuple(n // dtype.itemsize for n in in_bytes)
-    gpu, address = a.__dlpack_device__()[1], interface["data"][0]
-    return Resident((a, export), gpu, address, dtype, shape, strides)
+def borrow(a: object) -> Resident:
+    return _library(type(a)).borrow(a)
 
 
-def complex64_like(a: object) -> Any:
-    """A new array of the same library, shape and GPU."""
-    for name, array_type in (("cupy", "ndarray"), ("torch", "Tensor")):
-        if is_instance(a, name, array_type):
-            library = sys.modules[name]
-            with _on_its_gpu(a):
-                return library.empty_like(a, dtype=library.complex64)
-    raise TypeError("on a GPU, the propagator takes CuPy and PyTorch arrays")
-
-
-def require(arrays: list[Any], dtype: DType) -> list[Resident]:
-    """Refuses whatever would need a copy."""
+def require(arrays: Sequence[object], dtype: DType | None = None) -> list[Resident]:
+    """Refuses whatever would need a copy. With no type, the arrays may have any."""
+    first = arrays[0]
     for a in arrays:
-        if not isinstance(a, Resident) or a.gpu != arrays[0].gpu:
+        if not (type(a) is Resident and type(first) is Resident and a.gpu == first.gpu):
             raise ValueError("the arrays must all be on one GPU, or all in host memory")
-        if a.dtype != dtype:
+        if dtype is not None and a.dtype != dtype:
             raise TypeError(f"a GPU's array is never copied; convert it from {a.dtype} to {dtype}")
-    return arrays
+    return arrays  # type: ignore[return-value]
+
+
+def order(arrays: Sequence[Resident], stream: int) -> None:
+    """Has a stream wait for the work that each array's library has queued."""
+    for a in arrays:
+        if not a.library.has_stream or a.library.stream(a.gpu) != stream:
+            with a.library.on(a.gpu):
+                a.owner.__dlpack__(stream=stream)
+
+
+def _in_elements(strides: Sequence[int], dtype: DType) -> tuple[int, ...]:
+    size = dtype.itemsize
+    if math.gcd(*strides) % size:
+        raise ValueError("the array's elements are not aligned")
+    return tuple([n // size for n in strides])
 
 
 def _packed_strides(shape: tuple[int, ...]) -> tuple[int, ...]:

@@ -9,11 +9,12 @@ from typing import Any, Literal, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _native, _values
-from ._gaps import Gapped, known, read, read_keys
+from . import _gpu, _native, _values
+from ._gaps import Gapped, known, read, read_anywhere, read_keys
+from ._gpu import Resident
 from ._inputs import FLOAT64, Terms, axis_of, degrees, is_dask, thread_limit
+from ._job import AnyOp, Call
 from ._labelled import require_labels_along, require_same_labels
-from ._values import AnyOp, Call
 
 #: The operation behind each name, without weights and with them.
 _FUNCTIONS: dict[str, tuple[AnyOp | None, AnyOp | None]] = {
@@ -42,12 +43,20 @@ def bincount(
     keys = read_keys(x)
     if keys.ndim != 1 or operator.index(minlength) < 0:
         raise ValueError("x must have one axis, and minlength must not be negative")
+    if weights is None and dtype is None and type(keys) is Resident:
+        # Counts are exact in any order.
+        return keys.library.bincount(keys, minlength)
     size = minlength if minlength and is_dask(keys) else max(minlength, _size(keys))
     if weights is None:
         return aggregate(
-            x if is_dask(keys) else keys, 1, size=size, dtype=dtype, on=on, threads=threads
+            keys if type(keys) is np.ndarray else x,
+            1,
+            size=size,
+            dtype=dtype,
+            on=on,
+            threads=threads,
         )
-    values = read(weights)
+    values = read_anywhere(weights)
     require_same_labels(x, weights)
     if values.data.shape != keys.shape:
         raise ValueError(f"x and weights differ in shape: {keys.shape} and {values.data.shape}")
@@ -108,8 +117,8 @@ def aggregate(
         raise ValueError(f"{given} weights, func must be one of {names}, or nan…, not {name!r}")
     arguments = [a] if weights is None else [a, weights]
     keys, shape = _flat_keys(read_keys(group_idx), size, order)
-    arrays = [read(it, skips_nan) for it in arguments]
-    if arrays[0].data.ndim == 0:
+    arrays = [read_anywhere(it, skips_nan) for it in arguments]
+    if arrays[0].data.ndim == 0 and not _values.is_on_gpu(arrays):
         arrays[0] = arrays[0].changed(lambda it: np.broadcast_to(it, keys.shape))
     own = known(arrays[0].data.shape)
     if axis is None and len(own) != 1:
@@ -118,13 +127,12 @@ def aggregate(
     require_labels_along(a, [index], group_idx, [-1])
     if weights is not None and len(own) > 1 and arrays[1].data.ndim == 1:
         require_labels_along(a, [index], weights, [0])
-        along = [-1 if it == index else 1 for it in range(len(own))]
-        arrays[1] = arrays[1].changed(lambda it: it.reshape(along))
+        arrays[1] = arrays[1].placed([index], len(own))
     else:
         require_same_labels(a, weights)
-    if own[index] != len(keys) or np.broadcast_shapes(own, arrays[-1].data.shape) != own:
+    if own[index] != keys.shape[0] or _values.common_shape(arrays) != own:
         shapes = " and ".join(str(it.data.shape) for it in arrays)
-        raise ValueError(f"{len(keys)} keys do not fit axis {index} of {shapes}")
+        raise ValueError(f"{keys.shape[0]} keys do not fit axis {index} of {shapes}")
 
     call = Call(op, degrees(ddof), on, thread_limit(threads))
     if fill_value is not None:
@@ -154,6 +162,8 @@ def aggregate_segments(
 
     The offsets rise from 0 to the length of the axis, as `indptr` of a CSR matrix does.
     """
+    if _gpu.holds(offsets) or _gpu.holds(a):
+        raise TypeError("the array is on a GPU; give aggregate a key for each term")
     ends = np.asarray(read_keys(offsets))
     if ends.ndim != 1 or (ends < 0).any():
         raise ValueError("the offsets must have one axis, and must not be negative")
@@ -165,13 +175,16 @@ def aggregate_segments(
 
 def _size(keys: Any) -> int:
     """The engine refuses a negative key."""
-    return max(int(keys.max()) + 1, 0) if keys.size else 0
+    array = keys.owner if type(keys) is Resident else keys
+    return 0 if 0 in keys.shape else max(int(array.max()) + 1, 0)
 
 
 def _flat_keys(
     keys: Any, size: int | tuple[int, ...] | None, order: Literal["C", "F"]
 ) -> tuple[Any, tuple[int, ...]]:
     """One key for each term, and the shape of the groups."""
+    if keys.ndim != 1 and type(keys) is Resident:
+        raise ValueError(f"on a GPU, group_idx must have one axis, not {keys.ndim}")
     if keys.ndim not in (1, 2):
         raise ValueError(f"group_idx must have one axis or two, not {keys.ndim}")
     rows = [keys] if keys.ndim == 1 else keys

@@ -39,10 +39,10 @@ def classify(a: object) -> Operand:
     """Takes any argument as an array, and leaves its elements where they are."""
     if type(a) is list:
         return _from_items(a)
-    if type(a) in (np.ndarray, _gpu.Resident) or is_dask(a):
-        return a  # type: ignore[return-value]
     if _gpu.holds(a):
         return _gpu.borrow(a)
+    if type(a) in (np.ndarray, _gpu.Resident) or is_dask(a):
+        return a  # type: ignore[return-value]
     return on_host(a)
 
 
@@ -132,7 +132,7 @@ def result_type(dtype: DTypeLike | None, natural: DType) -> DType:
     """The type asked for, which must be as real or complex as the natural one."""
     if dtype is None:
         return natural
-    dtype = np.dtype(dtype)
+    dtype = _gpu.any_type(dtype)
     codes = "FD" if natural.kind == "c" else "efd"
     if dtype.char not in codes + BFLOAT16 * (natural.kind != "c") or not dtype.isnative:
         names = " or ".join(np.dtype(code).name for code in codes)
@@ -173,6 +173,8 @@ def _inexact(dtype: DType) -> ValueError:
 def axes_of(axis: Axis, ndim: int) -> tuple[int, ...]:
     if axis is None:
         return tuple(range(ndim))
+    if type(axis) is int and -ndim <= axis < ndim:
+        return (axis % ndim,)
     # NumPy checks the axes, and so raises its own errors.
     kept = np.empty((0,) * ndim).sum(axis, keepdims=True)
     return tuple(index for index, n in enumerate(kept.shape) if n == 1)

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from . import _native
 
 Op: TypeAlias = Literal["sum", "dot", "mean", "var", "std", "norm", "average"]
+AnyOp: TypeAlias = Op | Literal["cov", "corr"]
 Rounding: TypeAlias = Literal["nearest", "down", "up", "zero"]
 DType: TypeAlias = np.dtype[Any]
 Records: TypeAlias = NDArray[np.void]
@@ -50,6 +51,28 @@ def parts(array: NDArray[Any]) -> NDArray[Any]:
 def kept(shape: tuple[int, ...], axes: tuple[int, ...], length: int = 1) -> tuple[int, ...]:
     """The shape of the results, in which each reduced axis stays at this length."""
     return tuple([length if axis in axes else n for axis, n in enumerate(shape)])
+
+
+def reduced(shape: tuple[int, ...], axes: tuple[int, ...], keepdims: bool) -> tuple[int, ...]:
+    """The shape of the results, as NumPy gives it."""
+    return (
+        kept(shape, axes)
+        if keepdims
+        else tuple([n for at, n in enumerate(shape) if at not in axes])
+    )
+
+
+@dataclass(frozen=True)
+class Call:
+    op: AnyOp
+    ddof: int = 0
+    #: None is the CPU.
+    on: str | None = None
+    #: None is one for small work, and every core for large.
+    threads: int | None = None
+    #: A result of fewer terms is `fill`.
+    fewest: int = 0
+    fill: float = np.nan
 
 
 @dataclass(frozen=True)

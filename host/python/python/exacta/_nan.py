@@ -5,9 +5,9 @@ from typing import Any
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _values
-from ._gaps import read
+from ._gaps import read_anywhere
 from ._inputs import Axis, Terms, degrees, thread_limit
-from ._values import Call
+from ._job import Call
 
 
 def nansum(
@@ -75,6 +75,6 @@ def nanstd(
 def skipping(
     call: Call, a: Terms, axis: Axis, dtype: DTypeLike | None, keepdims: bool, where: ArrayLike
 ) -> Any:
-    arrays = [read(a, skips_nan=True)]
+    arrays = [read_anywhere(a, skips_nan=True)]
     result = _values.result_type_of(call.op, arrays, dtype)
     return _values.reduce(call, [a], arrays, axis, result, keepdims, where)

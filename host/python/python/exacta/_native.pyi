@@ -6,10 +6,11 @@ from numpy.typing import NDArray
 from ._engine import Work
 from ._gaps import NativeValues
 from ._gpu import Resident
-from ._job import Job
+from ._gpu_calls import Destination, Pattern
+from ._job import Call, Job
 from ._products import Task
 from ._saved import Path
-from ._values import Call, Part
+from ._values import Part
 from ._values import Work as ValuesWork
 
 _Array: TypeAlias = NDArray[Any]
@@ -46,6 +47,25 @@ def running(
     call: Call, work: ValuesWork, window: int | None, before: bytes | None, out: _Array
 ) -> None: ...
 def pairwise(call: Call, tables: Sequence[NativeValues], out: _Array) -> int: ...
+def matmul_shape(a: Sequence[int], b: Sequence[int]) -> list[int]: ...
+def gpu_reduce(
+    call: Call,
+    terms: Sequence[Resident],
+    skips_nan: bool,
+    axes: Sequence[int],
+    keys: tuple[object, int] | None,
+    to: Destination,
+) -> None: ...
+def gpu_running(call: Call, x: Resident, skips_nan: bool, axis: int, to: Destination) -> None: ...
+def gpu_product(
+    call: Call,
+    pattern: Pattern | None,
+    a: Resident,
+    b: Resident,
+    addend: Resident | None,
+    is_residual: bool,
+    to: Destination,
+) -> None: ...
 def save(
     path: Path, job: Job, names: _Names, records: list[bytes], part: str | None
 ) -> str | None: ...

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _engine, _native, _reductions, _values
-from ._gaps import Gapped, read
+from . import _engine, _gpu, _native, _reductions, _values
+from ._gaps import Gapped, read, read_anywhere
 from ._inputs import (
     FLOAT64,
     Axis,
@@ -23,9 +23,8 @@ from ._inputs import (
     term_type,
     thread_limit,
 )
-from ._job import DType, Job
+from ._job import Call, DType, Job
 from ._labelled import require_labels_along, require_same_labels
-from ._values import Call
 
 
 def average(
@@ -41,9 +40,17 @@ def average(
 ) -> Any:
     """As `numpy.average`: ``sum(a * weights) / sum(weights)``, exact and rounded once.
 
-    Weights that sum to zero are a ZeroDivisionError, or for Dask and masked arrays, a NaN. With
-    `returned`, the sum of the weights comes too. The other arguments are those of `sum`.
+    Weights that sum to zero are a ZeroDivisionError, or for Dask's, masked and a GPU's arrays, a
+    NaN. With `returned`, the sum of the weights comes too. The other arguments are those of `sum`.
     """
+    if _gpu.holds(a) or _gpu.holds(weights):
+        if returned:
+            raise TypeError("on a GPU, take the sum of the weights with exacta.sum")
+        call = Call("mean" if weights is None else "average", 0, on, thread_limit(threads))
+        arrays = [read_anywhere(a)]
+        arrays += [] if weights is None else [_fitted(a, arrays[0], weights, axis)]
+        result = _values.result_type_of(call.op, arrays, dtype)
+        return _values.reduce(call, [], arrays, axis, result, keepdims)
     if weights is None and not returned:
         return _reductions.mean(a, axis, dtype, keepdims=keepdims, on=on, threads=threads)
     values = read(a)
@@ -96,7 +103,7 @@ def _is_plain(values: Gapped) -> bool:
 
 def _fitted(a: Terms, values: Gapped, weights: Terms, axis: Axis) -> Gapped:
     """The weights, with an axis for each of the values'."""
-    factors, shape = read(weights), values.data.shape
+    factors, shape = read_anywhere(weights), values.data.shape
     if factors.data.shape == shape:
         require_same_labels(a, weights)
         return factors
@@ -109,8 +116,7 @@ def _fitted(a: Terms, values: Gapped, weights: Terms, axis: Axis) -> Gapped:
             f"weights of the shape {factors.data.shape} do not fit {shape} along {axis}"
         )
     require_labels_along(a, axes, weights, range(len(axes)))
-    padded = [n if it in axes else 1 for it, n in enumerate(shape)]
-    return factors.changed(lambda it: it.transpose(np.argsort(axes).tolist()).reshape(padded))
+    return factors.placed(axes, len(shape))
 
 
 def cov(

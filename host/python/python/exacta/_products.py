@@ -9,11 +9,10 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _gaps, _gpu, _native, _values
+from . import _gaps, _gpu, _gpu_calls, _native, _values
 from ._inputs import Terms, as_terms, on_host, result_type, term_type, thread_limit
-from ._job import DType, parts
+from ._job import Call, DType, parts
 from ._labelled import is_sparse, require_same_labels
-from ._values import Call
 
 Mode: TypeAlias = Literal["full", "same", "valid"]
 #: SciPy's name for the layout, the shape, the two arrays of indices, and the values.
@@ -54,7 +53,7 @@ def matmul(
 
     The shapes are those of `numpy.matmul`, and `add` broadcasts to the product. One of `a` and `b`
     may be a SciPy sparse matrix; only its stored entries are terms, and the result is dense. The
-    other arguments are those of `sum`.
+    other arguments are those of `sum`. Arrays on a GPU give an array there, and `a` may be CSR.
     """
     return run_product("matmul", a, b, add, False, dtype, on, threads)
 
@@ -83,6 +82,9 @@ def vdot(
     threads: int | None = None,
 ) -> Any:
     """The dot product of the conjugate of `a` with `b`, both flattened, and each part rounded once."""
+    if _gpu.holds(a) and _gpu.holds(b):
+        x, y = (_gpu.borrow(it).flat() for it in (a, b))
+        return _gpu_calls.product(Call("dot", on=on), x, y, None, False, dtype)
     require_same_labels(a, b)
     return run_product("vdot", dense(a).ravel(), dense(b).ravel(), None, False, dtype, on, threads)
 
@@ -133,8 +135,8 @@ def paired_sums(
 def dense(a: object) -> NDArray[Any]:
     if is_sparse(a):
         raise TypeError("only one factor of a matrix product may be sparse; pass .toarray()")
-    if type(a) is not np.ndarray and _gpu.holds(a):
-        raise TypeError("the array is on a GPU; copy it to the host for a matrix product")
+    if _gpu.holds(a):
+        raise TypeError("the array is on a GPU; copy it to the host for this")
     return a if type(a) is np.ndarray else on_host(a)
 
 
@@ -178,6 +180,10 @@ def run_product(
     threads: int | None,
     multiply: Multiply | None = None,
 ) -> Any:
+    if multiply is None and (_gpu.holds(a) or _gpu.holds(b)):
+        return _gpu_calls.product(
+            Call("dot", 0, on, thread_limit(threads)), a, b, add, is_residual, dtype
+        )
     require_same_labels(a, b, matrix_product=True, added=add)
     if is_sparse(b) and not is_sparse(a):
         a = dense(a)

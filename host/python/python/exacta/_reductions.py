@@ -7,7 +7,7 @@ import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _engine, _gaps, _native, _products, _values
+from . import _engine, _gaps, _gpu, _gpu_calls, _native, _products, _values
 from ._gaps import Gapped
 from ._gpu import Resident
 from ._inputs import (
@@ -23,9 +23,8 @@ from ._inputs import (
     term_type,
     thread_limit,
 )
-from ._job import Job, Op
+from ._job import Call, Job, Op, reduced
 from ._labelled import is_sparse, require_same_labels, unwrapped
-from ._values import Call
 
 
 def sum(
@@ -35,6 +34,7 @@ def sum(
     *,
     keepdims: bool = False,
     where: ArrayLike = True,
+    out: Any = None,
     on: str | None = None,
     threads: int | None = None,
 ) -> Any:
@@ -52,6 +52,9 @@ def sum(
         Whether each reduced axis stays, at length 1.
     where
         Booleans that broadcast to the terms. Only those that it marks are taken.
+    out
+        For terms on a GPU, a C-contiguous array there, which takes the results in its own type.
+        The call then does not wait for them.
     on
         "cpu", "cuda", "model", "rtl" or "eth:IFACE[@MAC][/LINK]", where LINK is auto, xdp or
         packet; by default, where the terms are.
@@ -61,10 +64,10 @@ def sum(
 
     Returns
     -------
-    A NumPy scalar or array; for a Dask array, a Dask array. Masked elements are left out, and a
-    result that has no others is masked.
+    A NumPy scalar or array; for a Dask array, a Dask array; or `out`. Masked elements are left
+    out, and a result that has no others is masked.
     """
-    return _reduce("sum", [a], axis, dtype, keepdims, where, on, threads)
+    return _reduce("sum", [a], axis, dtype, keepdims, where, out, on, threads)
 
 
 def mean(
@@ -74,11 +77,12 @@ def mean(
     *,
     keepdims: bool = False,
     where: ArrayLike = True,
+    out: Any = None,
     on: str | None = None,
     threads: int | None = None,
 ) -> Any:
     """The exact mean, rounded once; NaN for no terms. The arguments are those of `sum`."""
-    return _reduce("mean", [a], axis, dtype, keepdims, where, on, threads)
+    return _reduce("mean", [a], axis, dtype, keepdims, where, out, on, threads)
 
 
 def var(
@@ -89,6 +93,7 @@ def var(
     ddof: int = 0,
     keepdims: bool = False,
     where: ArrayLike = True,
+    out: Any = None,
     on: str | None = None,
     threads: int | None = None,
 ) -> Any:
@@ -96,7 +101,7 @@ def var(
 
     It divides by ``n - ddof``, and is NaN unless that is positive and every term is finite.
     """
-    return _reduce("var", [a], axis, dtype, keepdims, where, on, threads, degrees(ddof))
+    return _reduce("var", [a], axis, dtype, keepdims, where, out, on, threads, degrees(ddof))
 
 
 def std(
@@ -107,11 +112,12 @@ def std(
     ddof: int = 0,
     keepdims: bool = False,
     where: ArrayLike = True,
+    out: Any = None,
     on: str | None = None,
     threads: int | None = None,
 ) -> Any:
     """The square root of the exact variance, rounded once. The arguments are those of `var`."""
-    return _reduce("std", [a], axis, dtype, keepdims, where, on, threads, degrees(ddof))
+    return _reduce("std", [a], axis, dtype, keepdims, where, out, on, threads, degrees(ddof))
 
 
 def norm(
@@ -121,6 +127,7 @@ def norm(
     dtype: DTypeLike | None = None,
     keepdims: bool = False,
     where: ArrayLike = True,
+    out: Any = None,
     on: str | None = None,
     threads: int | None = None,
 ) -> Any:
@@ -128,7 +135,7 @@ def norm(
 
     The arguments are those of `sum`, but by name, since NumPy's second is the order of the norm.
     """
-    return _reduce("norm", [a], axis, dtype, keepdims, where, on, threads)
+    return _reduce("norm", [a], axis, dtype, keepdims, where, out, on, threads)
 
 
 def dot(
@@ -139,6 +146,7 @@ def dot(
     dtype: DTypeLike | None = None,
     keepdims: bool = False,
     where: ArrayLike = True,
+    out: Any = None,
     on: str | None = None,
     threads: int | None = None,
 ) -> Any:
@@ -149,10 +157,16 @@ def dot(
     Elements pair by position, so pandas and xarray labels must agree on the axes that pair.
     """
     if type(a) is not ndarray or type(b) is not ndarray:
-        if (is_sparse(a) or is_sparse(b)) and axis is None and not keepdims and where is True:
+        if (
+            (is_sparse(a) or is_sparse(b))
+            and axis is None
+            and not keepdims
+            and where is True
+            and out is None
+        ):
             return _products.matmul(a, b, dtype=dtype, on=on, threads=threads)
         require_same_labels(a, b, matrix_product=axis is None)
-    return _reduce("dot", [a, b], axis, dtype, keepdims, where, on, threads)
+    return _reduce("dot", [a, b], axis, dtype, keepdims, where, out, on, threads)
 
 
 def _paired(x: Operand, y: Operand, axis: Axis) -> tuple[Operand, Operand, Axis]:
@@ -184,7 +198,7 @@ def _as_numpy_dot(x: Operand, y: Operand) -> tuple[Operand, Operand, Axis]:
 def _pad(a: Any, count: int, before: int) -> Operand:
     """Inserts axes of length 1 before an axis."""
     if count and isinstance(a, Resident):
-        return a.pad(count, before)
+        return a.placed([at + count * (at >= before) for at in range(a.ndim)], a.ndim + count)
     padded: Operand = a[(slice(None),) * before + (np.newaxis,) * count] if count else a
     return padded
 
@@ -196,6 +210,7 @@ def _reduce(
     dtype: DTypeLike | None,
     keepdims: bool,
     where: ArrayLike,
+    out: Any,
     on: str | None,
     threads: int | None,
     ddof: int = 0,
@@ -204,6 +219,11 @@ def _reduce(
         threads = thread_limit(threads)
     x: Any = arguments[0]
     y: Any = arguments[1] if op == "dot" else None
+    if _gpu.holds(x) or (op == "dot" and _gpu.holds(y)):
+        _values.refuse_where(where)
+        return _on_gpu(Call(op, ddof, on), arguments, axis, dtype, keepdims, out)
+    if out is not None:
+        raise TypeError("out= is for terms on a GPU; on the host, assign the result")
     if type(x) is not ndarray or (op == "dot" and type(y) is not ndarray) or where is not True:
         if where is not True or any(map(_gaps.is_masked, arguments)):
             arrays = [_gaps.read(a) for a in arguments]
@@ -256,9 +276,34 @@ def _reduce(
     return (results if keepdims else results.squeeze(axes))[()]
 
 
+def _on_gpu(
+    call: Call,
+    arguments: list[Terms],
+    axis: Axis,
+    dtype: DTypeLike | None,
+    keepdims: bool,
+    out: Any,
+) -> Any:
+    terms: list[Any] = _gpu_calls.terms_of(call, [classify(a) for a in arguments])
+    shape = terms[0].shape
+    if call.op == "dot":
+        terms[0], terms[1], axis = _paired(terms[0], terms[1], axis)
+        x, y = terms[0].shape, terms[1].shape
+        shape = x if x == y else np.broadcast_shapes(x, y)
+    if out is not None:
+        if not _gpu.holds(out):
+            raise TypeError("out must be an array on the terms' GPU")
+        dtype = out.dtype if dtype is None else dtype
+    axes, result = axes_of(axis, len(shape)), result_type(dtype, terms[0].dtype)
+    shape = reduced(shape, axes, keepdims)
+    if out is None:
+        return _gpu_calls.reduce(call, terms, axes, result, shape, out=_gpu_calls.HOST)[()]
+    return _gpu_calls.reduce(call, terms, axes, result, shape, out=out)
+
+
 def _takes_whole_numbers(op: Op, operands: list[Any], on: str | None) -> bool:
     """Whether an operand's integers or times are read as they are, and not as a copy in floats."""
-    if on not in (None, "cpu") or any(isinstance(a, Resident) for a in operands):
+    if on not in (None, "cpu"):
         return False
     if op != "dot":
         return is_integer(operands[0].dtype) or (op == "mean" and operands[0].dtype.kind in "mM")

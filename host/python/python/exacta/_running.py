@@ -7,9 +7,9 @@ from typing import Any, SupportsIndex
 from numpy.typing import DTypeLike
 
 from . import _values
-from ._gaps import is_masked, known, masked, read
+from ._gaps import is_masked, known, masked, read, read_anywhere
 from ._inputs import Terms, axis_of, degrees, thread_limit
-from ._values import Call
+from ._job import Call
 
 
 def cumsum(
@@ -109,10 +109,10 @@ def move_std(
 def _cumulative(
     call: Call, a: Any, axis: SupportsIndex | None, dtype: DTypeLike | None, *, skips_nan: bool
 ) -> Any:
-    values = read(a, skips_nan)
+    values = read_anywhere(a, skips_nan)
     known(values.data.shape)
     if axis is None or values.data.ndim == 0:
-        values, axis = values.changed(lambda it: it.reshape(-1)), 0 if axis is None else axis
+        values, axis = values.flat(), 0 if axis is None else axis
     result = _values.result_type_of(call.op, [values], dtype)
     totals = _values.running(call, values, axis_of(axis, values.data.ndim), result)
     if is_masked(a):

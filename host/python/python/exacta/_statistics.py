@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
 from ._inputs import degrees, thread_limit
-from ._values import AnyOp, Call
+from ._job import AnyOp, Call
 
 
 class Statistics(ABC):

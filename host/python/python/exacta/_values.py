@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce as fold
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _gpu, _native
+from . import _gpu, _gpu_calls, _native
 from ._gaps import Gapped, NativeValues, flags_of, is_masked, known, masked
 from ._inputs import (
     Axis,
@@ -20,10 +20,9 @@ from ._inputs import (
     result_type,
     term_type,
 )
-from ._job import DType, Op, kept, parts
+from ._job import AnyOp, Call, DType, kept, parts, reduced
 from ._labelled import require_same_labels
 
-AnyOp: TypeAlias = Op | Literal["cov", "corr"]
 #: The key of each index along an axis, and the number of groups.
 Keys: TypeAlias = tuple[Gapped, int]
 #: The arrays, the axes to reduce, and any keys, whose groups replace the one axis.
@@ -33,19 +32,6 @@ Part: TypeAlias = tuple[bytes, Sequence[int] | None]
 
 #: NaT, as the integer that it is.
 _NOT_A_TIME = float(np.iinfo(np.int64).min)
-
-
-@dataclass(frozen=True)
-class Call:
-    op: AnyOp
-    ddof: int = 0
-    #: None is the CPU.
-    on: str | None = None
-    #: None is one for small work, and every core for large.
-    threads: int | None = None
-    #: A result of fewer terms is `fill`.
-    fewest: int = 0
-    fill: float = np.nan
 
 
 def result_type_of(
@@ -78,8 +64,11 @@ def reduce(
     where: ArrayLike = True,
 ) -> Any:
     """A reduction along axes, with NumPy's conventions. `arrays` were read from `arguments`."""
-    shape = _shape(arrays)
+    shape = common_shape(arrays)
     axes = axes_of(axis, len(shape))
+    if is_on_gpu(arrays):
+        refuse_where(where)
+        return _on_gpu(call, arrays, axes, result, reduced(shape, axes, keepdims))
     if where is not True:
         for argument in arguments:
             require_same_labels(argument, where)
@@ -107,6 +96,8 @@ def grouped(
     call: Call, arrays: list[Gapped], axes: tuple[int, ...], result: DType, keys: Keys | None = None
 ) -> Any:
     """The results, in which each reduced axis stays. They are lazy if any array is."""
+    if is_on_gpu([*arrays, keys[0]] if keys else arrays):
+        return _on_gpu(call, arrays, axes, result, shape_of_results(arrays, axes, keys), keys)
     call = suited(call, result)
     if result.kind in "mM" and not arrays[0].skips_nan:
         return _with_nat(call, arrays[0], axes, result, keys)
@@ -118,6 +109,32 @@ def grouped(
     with room_for(call, shape_of_results(arrays, axes, keys), result) as (results, out):
         _native.grouped(call, work_of(call, arrays, axes, keys), out)
     return results
+
+
+def is_on_gpu(arrays: list[Gapped]) -> bool:
+    return any(type(a.data) is _gpu.Resident for a in arrays)
+
+
+def refuse_where(where: object) -> None:
+    if where is not True:
+        raise TypeError("where= takes no arrays on a GPU; set the terms to NaN and skip those")
+
+
+def _on_gpu(
+    call: Call,
+    arrays: list[Gapped],
+    axes: tuple[int, ...],
+    result: DType,
+    shape: tuple[int, ...],
+    keys: Keys | None = None,
+) -> Any:
+    terms, groups = (
+        _gpu_calls.terms_of(call, [a.data for a in arrays]),
+        keys and (keys[0].data, keys[1]),
+    )
+    return _gpu_calls.reduce(
+        call, terms, axes, result, shape, skips_nan=arrays[0].skips_nan, keys=groups
+    )
 
 
 def _with_nat(
@@ -162,6 +179,8 @@ def running(
     before: bytes | None = None,
 ) -> Any:
     """A result for each element. `before` has the states of each line's earlier terms."""
+    if is_on_gpu([values]):
+        return _gpu_calls.running(call, values.data, values.skips_nan, axis, result)
     if result.kind == "m" and not values.skips_nan:
         totals = running(call, replace(values, skips_nan=True), axis, result, keys=keys)
         spoilers = replace(values, data=np.isnan(values.data))
@@ -210,9 +229,9 @@ def work_of(call: Call, arrays: list[Gapped], axes: tuple[int, ...], keys: Keys 
 def shape_of_results(
     arrays: list[Gapped], axes: tuple[int, ...], keys: Keys | None
 ) -> tuple[int, ...]:
-    return kept(_shape(arrays), axes, keys[1] if keys else 1)
+    return kept(common_shape(arrays), axes, keys[1] if keys else 1)
 
 
-def _shape(arrays: list[Gapped]) -> tuple[int, ...]:
+def common_shape(arrays: list[Gapped]) -> tuple[int, ...]:
     x, y = arrays[0].data.shape, arrays[-1].data.shape
     return tuple(x) if x == y else np.broadcast_shapes(known(x), known(y))
