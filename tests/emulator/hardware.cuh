@@ -38,7 +38,7 @@ inline int __popc(unsigned x) { return std::popcount(x); }
 inline unsigned __umulhi(unsigned a, unsigned b) { return uint64_t(a) * b >> 32; }
 inline uint64_t __umul64hi(uint64_t a, uint64_t b) { return (unsigned __int128)a * b >> 64; }
 
-inline unsigned __dp4a(unsigned a, unsigned b, unsigned sum) {
+inline unsigned dot_bytes(unsigned a, unsigned b, unsigned sum) {
     for (int at = 0; at < 32; at += 8) sum += uint8_t(a >> at) * uint8_t(b >> at);
     return sum;
 }

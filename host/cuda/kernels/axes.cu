@@ -56,7 +56,14 @@ __device__ void reduce(const Reduction &job) {
         bool is_put_off = HEADS != CAREFUL && line.len > job.longest;
         Totals totals;
         if (is_wanted && !is_put_off) {
-            terms.walk<KIND != SUMS>(line, share, [&](const Batch &batch, i64) {
+            Line rest = line;
+            with_type(terms.format, [&](auto type) {
+                if constexpr (HEADS > 0 || sizeof type < 8) {
+                    auto add = [&](double x, double y) { totals.add(x, y), totals.count++; };
+                    rest = terms.walk_vectors<KIND != SUMS, decltype(type)>(line, share, add);
+                }
+            });
+            terms.walk<KIND != SUMS>(rest, share, [&](const Batch &batch, i64) {
                 totals.count += __popc(batch.present);
 #pragma unroll
                 for (int i = 0; i < BATCH; i++) totals.add(batch.x[i], batch.y[i]);
@@ -88,10 +95,10 @@ __device__ void reduce(const Reduction &job) {
 }
 
 KERNEL(narrow_sums, Reduction, 4) { reduce<0, SUMS>(job); }
-KERNEL(narrow_products, Reduction, 3) { reduce<0, PRODUCTS>(job); }
+KERNEL(narrow_products, Reduction, 4) { reduce<0, PRODUCTS>(job); }
 KERNEL(narrow_both, Reduction, 3) { reduce<0, BOTH>(job); }
 KERNEL(wide_sums, Reduction, 4) { reduce<1, SUMS>(job); }
-KERNEL(wide_products, Reduction, 3) { reduce<1, PRODUCTS>(job); }
+KERNEL(wide_products, Reduction, 4) { reduce<1, PRODUCTS>(job); }
 KERNEL(wide_both, Reduction, 3) { reduce<1, BOTH>(job); }
 KERNEL(careful_sums, Reduction, 3) { reduce<CAREFUL, SUMS>(job); }
 KERNEL(careful_products, Reduction, 2) { reduce<CAREFUL, PRODUCTS>(job); }

@@ -44,7 +44,10 @@ def compiled(module: str) -> str:
     failed = nvrtc.nvrtcCompileProgram(program, len(options), array)
     if (log := output(program, "ProgramLog")) or failed:
         sys.exit(log or f"{source.name} did not compile")
-    return output(program, "PTX")
+    # A function that is declared and never defined would otherwise fail only on a GPU.
+    if ".extern .func" in (text := output(program, "PTX")):
+        sys.exit(f"{source.name} calls a function that nothing defines")
+    return text
 
 
 for module in MODULES:

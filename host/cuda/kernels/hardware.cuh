@@ -29,6 +29,12 @@ __device__ void await_copies() {
     asm volatile("cp.async.wait_group %0;" ::"n"(LATEST) : "memory");
 }
 
+// Adds the dot product of four unsigned bytes with four.
+__device__ inline unsigned dot_bytes(unsigned a, unsigned b, unsigned sum) {
+    asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+    return sum;
+}
+
 // A warp adds the product of 16 × 32 and 32 × 8 unsigned bytes.
 __device__ inline void multiply_bytes(int (&c)[4], uint4 a, unsigned b0, unsigned b1) {
     asm volatile(

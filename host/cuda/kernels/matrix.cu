@@ -119,7 +119,7 @@ __device__ void pack(const Packing &job) {
             for (int i = 0; i < 16; i++) {
                 u32 sum = modulus.offset;
 #pragma unroll
-                for (int w = 0; w < WORDS; w++) sum = __dp4a(u32(integers[i] >> 32 * w), modulus.weights[w], sum);
+                for (int w = 0; w < WORDS; w++) sum = dot_bytes(u32(integers[i] >> 32 * w), modulus.weights[w], sum);
                 // The sum is below 2^21, so the reciprocal gives the exact quotient.
                 words[i / 4] += (sum - __umulhi(sum, modulus.reciprocal) * modulus.value) << i % 4 * 8;
             }

@@ -144,6 +144,34 @@ struct Terms {
         return batch;
     }
 
+    // As much of a line as can be read in whole vectors goes to `add`, term by term. That takes fewer
+    // instructions than a batch, and keeps more bytes in flight. The rest of the line is returned.
+    template <bool PAIRS, class T, class Add>
+    __device__ Line walk_vectors(Line line, Share share, Add add) const {
+        constexpr int EACH = 16 / sizeof(T), VECTORS = PAIRS ? 2 : 4;
+        struct alignas(16) Vector {
+            T terms[EACH];
+        };
+        auto a = reinterpret_cast<const Vector *>(static_cast<const T *>(x) + line.at.x);
+        auto b = PAIRS && y ? reinterpret_cast<const Vector *>(static_cast<const T *>(y) + line.at.y) : a;
+        bool is_plain = runs.depth == 0 && !skips_nan && !is_sparse() && run.step.x == 1 && (!y || run.step.y == 1);
+        if (!is_plain || (u64(a) | u64(b)) % 16 != 0) return line;
+        i64 span = share.lanes * VECTORS, spans = line.len / EACH >> (31 - __clz(span));
+#pragma unroll 1
+        for (i64 at = share.split * span + share.lane; at < spans * span; at += share.splits * span) {
+            Vector first[VECTORS], second[VECTORS];
+#pragma unroll
+            for (int i = 0; i < VECTORS; i++) first[i] = a[at + i * share.lanes], second[i] = b[at + i * share.lanes];
+#pragma unroll
+            for (int i = 0; i < VECTORS * EACH; i++) {
+                double term = widen(first[i / EACH].terms[i % EACH]);
+                add(PAIRS && is_negated ? -term : term, widen(second[i / EACH].terms[i % EACH]));
+            }
+        }
+        i64 done = spans * span * EACH;
+        return {{line.at.x + done, line.at.y + done, line.at.result}, line.len - done};
+    }
+
     // Gives `visit` each batch of a thread's share, and the place of its first term in its run.
     template <bool PAIRS, class Visit>
     __device__ void walk(Line line, Share share, Visit visit) const {

@@ -17,8 +17,11 @@ FORMATS = [np.float16, np.float32, np.float64]
 class CuPy:
     steps = (1, 1, -1, 2, -3)
     array = cupy.ndarray
-    upload = staticmethod(cupy.asarray)
     download = staticmethod(cupy.asnumpy)
+
+    def upload(self, a):
+        # CuPy drops the sign of a zero that has no axes.
+        return cupy.asarray(a.reshape(-1)).reshape(a.shape)
 
     def permute(self, a, order):
         return a.transpose(order)

@@ -122,7 +122,7 @@ def test_large_products_have_the_cpus_bits(gpu, dtype, spread):
 
 
 @each_library
-@pytest.mark.filterwarnings("ignore:Sparse CSR")
+@pytest.mark.filterwarnings("ignore:Sparse")
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_a_sparse_matrix_multiplies(gpu, dtype):
     a = scattered((40, 300), dtype) * (np.random.default_rng(3).random((40, 300)) < 0.1)

@@ -73,7 +73,7 @@ def test_any_library_with_dlpack_is_read():
         exacta.cumsum(Other(), 0)
 
 
-@pytest.mark.filterwarnings("ignore:Sparse CSR", "ignore:The CUDA Graph is empty")
+@pytest.mark.filterwarnings("ignore:Sparse", "ignore:The CUDA Graph is empty")
 def test_pytorchs_special_tensors_are_refused():
     a = torch.ones(4, device="cuda")
     with pytest.raises(ValueError, match="negation"):

@@ -20,8 +20,7 @@ _CUDA_DEVICES = (2, 13)
 #: The legacy default stream, as both DLPack and the driver number it.
 LEGACY_STREAM = 1
 
-# The process that first turned to a GPU.
-_user: int | None = None
+_is_used = _is_forked = False
 
 
 @dataclass(slots=True)
@@ -197,11 +196,20 @@ def any_type(dtype: Any) -> DType:
     return _numpy_type(dtype) if is_instance(dtype, "torch", "dtype") else np.dtype(dtype)
 
 
+def _note_fork() -> None:
+    global _is_forked
+    _is_forked = _is_used
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_note_fork)
+
+
 def require_unforked() -> None:
     """CUDA does not survive a fork, and the child could wait for ever on a lock that was held."""
-    global _user
-    _user = _user or os.getpid()
-    if _user != os.getpid():
+    global _is_used
+    _is_used = True
+    if _is_forked:
         raise DeviceError("a GPU cannot be used after a fork; start processes with 'spawn'")
 
 
@@ -212,6 +220,13 @@ def holds(a: object) -> bool:
 
 def borrow(a: object) -> Resident:
     return _library(type(a)).borrow(a)
+
+
+def borrow_all(arguments: Sequence[object]) -> list[Resident]:
+    """As `require`, for arguments of any kind."""
+    return require([
+        library.borrow(a) if (library := _library(type(a))).holds(a) else a for a in arguments
+    ])
 
 
 def require(arrays: Sequence[object], dtype: DType | None = None) -> list[Resident]:

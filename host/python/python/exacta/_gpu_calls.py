@@ -8,9 +8,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _gpu, _native
 from ._gpu import Resident
-from ._inputs import classify, result_type, term_type
+from ._inputs import result_type, term_type
 from ._job import Call, DType, as_buffer
-from ._labelled import is_instance
 
 #: The stream, whether to wait for it, and the array for the results: on the host, or else the GPU.
 Destination: TypeAlias = tuple[int, bool, NDArray[Any] | None, Resident | None]
@@ -21,17 +20,16 @@ Pattern: TypeAlias = tuple[tuple[int, ...], Resident, Resident]
 HOST = object()
 
 
-def terms_of(call: Call, arrays: Sequence[object]) -> list[Resident]:
-    """Operands that the kernels take as they are."""
+def check(call: Call, terms: list[Resident]) -> list[Resident]:
+    """Refuses operands that the kernels do not take as they are."""
     if call.on not in (None, "cuda"):
         raise ValueError(f"the array is on a GPU; copy it to the host to reduce it on {call.on!r}")
-    residents = _gpu.require(arrays)
-    dtype = residents[0].dtype
-    if dtype.char not in "efdE" or any(a.dtype != dtype for a in residents):
-        dtype = np.result_type(*[term_type(a.dtype) for a in residents])
-        require_real(dtype)
-        _gpu.require(residents, dtype)
-    return residents
+    for a in terms:
+        if a.dtype is not terms[0].dtype or a.dtype.char not in "efdE":
+            dtype = np.result_type(*[term_type(it.dtype) for it in terms])
+            require_real(dtype)
+            return _gpu.require(terms, dtype)
+    return terms
 
 
 def require_real(dtype: DType) -> None:
@@ -59,22 +57,16 @@ def reduce(
 
 
 def running(call: Call, array: Resident, skips_nan: bool, axis: int, result: DType) -> Any:
-    results, to = _destination(terms_of(call, [array]), array.shape, result)
+    results, to = _destination(check(call, [array]), array.shape, result)
     _native.gpu_running(call, array, skips_nan, axis, to)
     return results
-
-
-def is_sparse(a: object) -> bool:
-    return is_instance(a, "cupyx.scipy.sparse", "spmatrix", "sparray") or (
-        is_instance(a, "torch", "Tensor") and a.is_sparse_csr and a.is_cuda  # type: ignore[attr-defined]
-    )
 
 
 def product(
     call: Call, a: Any, b: object, add: object, is_residual: bool, dtype: DTypeLike | None
 ) -> Any:
-    a, pattern = _compressed(a) if is_sparse(a) else (a, None)
-    terms = terms_of(call, [classify(it) for it in (a, b, add) if it is not None])
+    a, pattern = _compressed(a) if hasattr(a, "nnz") or getattr(a, "is_sparse_csr", False) else (a, None)
+    terms = check(call, _gpu.borrow_all((a, b) if add is None else (a, b, add)))
     used = _gpu.require([*terms, *pattern[1:]]) if pattern else terms
     shape = _native.matmul_shape(pattern[0] if pattern else terms[0].shape, terms[1].shape)
     results, to = _destination(used, tuple(shape), result_type(dtype, terms[0].dtype))
@@ -88,10 +80,11 @@ def _compressed(a: Any) -> tuple[object, Pattern]:
     if a.ndim != 2 or getattr(a, "format", "csr") != "csr":
         raise TypeError("on a GPU, a sparse matrix has two axes and compressed rows; use tocsr()")
     if hasattr(a, "indptr"):
-        offsets, columns, values = a.indptr, a.indices, a.data
+        *indices, values = a.indptr, a.indices, a.data
     else:
-        offsets, columns, values = a.crow_indices(), a.col_indices(), a.values()
-    return values, (tuple(a.shape), _gpu.borrow(offsets), _gpu.borrow(columns))
+        *indices, values = a.crow_indices(), a.col_indices(), a.values()
+    offsets, columns = _gpu.borrow_all(indices)
+    return values, (tuple(a.shape), offsets, columns)
 
 
 def _destination(
@@ -115,7 +108,9 @@ def _destination(
             )
     stream = first.library.stream(first.gpu)
     # Only the library whose stream it is knows to keep its memory until the work has ended.
-    waits = not first.library.has_stream or any(a.library is not first.library for a in used)
+    waits = False
+    for a in used:
+        waits |= a.library is not first.library or not a.library.has_stream
     if waits:
         _gpu.order(used, stream)
     return out, (stream, waits, on_host, on_gpu)

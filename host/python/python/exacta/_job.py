@@ -62,7 +62,8 @@ def reduced(shape: tuple[int, ...], axes: tuple[int, ...], keepdims: bool) -> tu
     )
 
 
-@dataclass(frozen=True)
+# Making a frozen one would take a microsecond, which a short call on a GPU would show.
+@dataclass(slots=True)
 class Call:
     op: AnyOp
     ddof: int = 0

@@ -128,10 +128,8 @@ def _on_gpu(
     shape: tuple[int, ...],
     keys: Keys | None = None,
 ) -> Any:
-    terms, groups = (
-        _gpu_calls.terms_of(call, [a.data for a in arrays]),
-        keys and (keys[0].data, keys[1]),
-    )
+    terms = _gpu_calls.check(call, _gpu.require([a.data for a in arrays]))
+    groups = keys and (keys[0].data, keys[1])
     return _gpu_calls.reduce(
         call, terms, axes, result, shape, skips_nan=arrays[0].skips_nan, keys=groups
     )

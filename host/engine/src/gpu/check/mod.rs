@@ -98,7 +98,7 @@ impl Trial {
         let mut shape = [(); 3].map(|()| self.pick(&[1, 2, 3, 9, 17]));
         if self.random.bool() {
             let others = self.pick(&[1, 3, 40]);
-            shape = [1, others, self.random.usize(1..=16_384 * self.scale / others)];
+            shape = [1, others, self.random.usize(1..=(16_384 + 1024 * self.scale) / others)];
             self.random.shuffle(&mut shape);
         }
         shape
