@@ -94,6 +94,7 @@ ATOMIC(atomicInc, old >= value ? 0 : old + 1)
 auto __ldg(const auto *at) { return *at; }
 auto __ldcg(const auto *at) { return *at; }
 inline void __threadfence() {}
+inline void prefetch(const void *) {}
 
 inline void __syncwarp() { meet_warp(); }
 inline bool __syncthreads_or(bool vote) { return meet_block(vote); }

@@ -56,18 +56,7 @@ __device__ void reduce(const Reduction &job) {
         bool is_put_off = HEADS != CAREFUL && line.len > job.longest;
         Totals totals;
         if (is_wanted && !is_put_off) {
-            Line rest = line;
-            with_type(terms.format, [&](auto type) {
-                if constexpr (HEADS > 0 || sizeof type < 8) {
-                    auto add = [&](double x, double y) { totals.add(x, y), totals.count++; };
-                    rest = terms.walk_vectors<KIND != SUMS, decltype(type)>(line, share, add);
-                }
-            });
-            terms.walk<KIND != SUMS>(rest, share, [&](const Batch &batch, i64) {
-                totals.count += __popc(batch.present);
-#pragma unroll
-                for (int i = 0; i < BATCH; i++) totals.add(batch.x[i], batch.y[i]);
-            });
+            terms.for_each<KIND != SUMS>(line, share, [&](double x, double y, bool is_present) { totals.add(x, y, is_present); });
         }
         gather(totals, job.tiling);
 
@@ -86,10 +75,7 @@ __device__ void reduce(const Reduction &job) {
             gather(totals, job.tiling);
         }
         if (!is_wanted || share.lane != 0) return;
-        if (KIND == PRODUCTS && terms.addend) {
-            totals.add(terms.addend_of(line.at.result), terms.addend_factor);
-            totals.count++;
-        }
+        if (KIND == PRODUCTS && terms.addend) totals.add(terms.addend_of(line.at.result), terms.addend_factor, true);
         job.results.put(line.at.result, is_put_off ? DOUBT : settle(job.results.goal, totals));
     });
 }

@@ -70,9 +70,13 @@ struct Bounds {
         if (HEADS == CAREFUL && !(isfinite(a) && isfinite(b))) non_finite += product;
         enter(0, product);
         // The residual is exact unless it underflows.
-        double residual = __fma_rd(a, b, -product);
-        enter(1, residual);
-        tail.up = __dadd_ru(tail.up, __dadd_ru(__fma_ru(a, b, -product), -residual));
+        Interval residual = {__fma_rd(a, b, -product), __fma_ru(a, b, -product)};
+        if (HEADS == 1) {
+            tail = tail.plus(residual);
+            return;
+        }
+        enter(1, residual.down);
+        tail.up = __dadd_ru(tail.up, __dadd_ru(residual.up, -residual.down));
     }
 
     __device__ void add_multiple(const Bounds &other, double factor) {

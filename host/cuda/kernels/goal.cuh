@@ -44,12 +44,17 @@ struct Results {
         return width == 32 ? static_cast<u32 *>(array)[at] == u32(DOUBT) : static_cast<u16 *>(array)[at] == u16(DOUBT);
     }
 
+    __device__ u64 noted(u64 encoded) const {
+        if (encoded == DOUBT) *flag = stamp;
+        return encoded;
+    }
+
     __device__ void put(i64 at, u64 encoded) const {
         int width = goal.encoding.width();
         if (width == 64) static_cast<u64 *>(array)[at] = encoded;
         else if (width == 32) static_cast<u32 *>(array)[at] = encoded;
         else static_cast<u16 *>(array)[at] = encoded;
-        if (encoded == DOUBT) *flag = stamp;
+        noted(encoded);
     }
 };
 
@@ -59,7 +64,8 @@ struct Moments {
     Bounds<HEADS> first, second;
     u64 count = 0;
 
-    __device__ void add(double x, double y) {
+    __device__ void add(double x, double y, bool is_present) {
+        count += is_present;
         if (KIND != PRODUCTS) first.add(x);
         if (KIND != SUMS) (KIND == BOTH ? second : first).add_product(x, y);
     }

@@ -23,28 +23,34 @@ struct Measurement {
     Extent *extent;
 };
 
-KERNEL(measure, Measurement, 3) {
+template <bool PAIRS>
+__device__ void measure(const Measurement &job) {
     __shared__ Extent block;
     if (threadIdx.x == 0) block = {};
     __syncthreads();
+    double largest[2] = {}, finest[2] = {infinity(), infinity()};
     Extent own = {};
     auto note = [&](int operand, double x) {
+        i64 size = __double_as_longlong(fabs(x));
         if (x == 0 || !isfinite(x)) return;
-        own.tops[operand] = max(own.tops[operand], EXPONENT_BIAS + decode(x).top());
-        own.depths[operand] = max(own.depths[operand], EXPONENT_BIAS - decode(x).bottom());
+        largest[operand] = fmax(largest[operand], fabs(x));
+        // This is the value of the lowest bit, or for a power of two, at least half of it.
+        finest[operand] = fmin(finest[operand], fabs(x) - __longlong_as_double(size & (size - 1)));
     };
-    job.tiling.for_each([&](i64, i64 line, Share share) {
-        if (line >= job.terms.results.len) return;
-        job.terms.walk<true>(job.terms.line(line), share, [&](const Batch &batch, i64) {
-#pragma unroll
-            for (int i = 0; i < BATCH; i++) {
-                double x = batch.x[i], y = job.terms.y ? batch.y[i] : 1;
-                note(0, x);
-                if (job.terms.y) note(1, y);
-                if ((x == 0 || y == 0) && batch.present >> i & 1) own.zeros |= flags_of(x, y);
-            }
+    job.tiling.for_each([&](i64, i64 index, Share share) {
+        if (index >= job.terms.results.len) return;
+        job.terms.for_each<PAIRS>(job.terms.line(index), share, [&](double x, double y, bool is_present) {
+            note(0, x);
+            if (PAIRS) note(1, y);
+            if ((x == 0 || y == 0) && is_present) own.zeros |= flags_of(x, PAIRS ? y : 1);
         });
     });
+#pragma unroll
+    for (int i = 0; i < 2; i++) {
+        if (largest[i] == 0) continue;
+        own.tops[i] = EXPONENT_BIAS + decode(largest[i]).top();
+        own.depths[i] = EXPONENT_BIAS - (decode(finest[i]).top() - 1);
+    }
     auto merge = [](Extent &into, const Extent &part) {
         for (int i = 0; i < 2; i++) atomicMax(into.tops + i, part.tops[i]), atomicMax(into.depths + i, part.depths[i]);
         atomicOr(&into.zeros, part.zeros);
@@ -54,13 +60,22 @@ KERNEL(measure, Measurement, 3) {
     if (threadIdx.x == 0) merge(*job.extent, block);
 }
 
+KERNEL(measure_terms, Measurement, 4) { measure<false>(job); }
+KERNEL(measure_pairs, Measurement, 3) { measure<true>(job); }
+
 // The digits of one total. Digit d is in units of 2^(top − (d + 1)·width).
 struct Digits {
     i64 first_plane, count, top;
 };
 
+// One lane or two neighbours, which take the same term and share its digits.
+struct Team {
+    int member, size;
+};
+
 // The table has a plane of words for the flags, one for the counts, and one for each digit. A plane
 // has a word for each copy of each slot. Threads use different copies, so that few groups are not slow.
+// Planes are interleaved in pairs: two lanes that add to neighbouring words cost as much as one.
 struct Grouping {
     Terms terms;
     Results results;
@@ -74,25 +89,29 @@ struct Grouping {
     Digits digits[2];
     // The flags that are kept, and whether the counts are.
     u64 kept_flags, counts;
+    // Whether terms mostly span two digits or more.
+    u64 has_teams;
 
     static constexpr int FLAGS = 0, COUNTS = 1;
 
-    __device__ u64 *word(u64 plane, u64 slot) const { return table + plane * slots * copies + slot; }
+    __device__ u64 *word(u64 plane, u64 slot) const { return table + (plane / 2 * slots * copies + slot) * 2 + plane % 2; }
 
     __device__ i64 result_of(u64 slot) const {
         u64 line = (first_slot + slot) / groups, key = first_slot + slot - line * groups;
         return terms.locate(terms.results, line, terms.start).result + key * terms.run.step.result;
     }
 
-    // Adds ±size · 2^exponent, which is below 2^top. Digits that are zero cost nothing.
+    // Adds one lane's digits of ±size · 2^exponent, which is below 2^top. Those that are zero cost nothing.
     template <class Size>
-    __device__ void deposit(Digits total, u64 slot, bool negative, Size size, int exponent, int top) const {
+    __device__ void deposit(Digits total, u64 slot, Team team, bool negative, Size size, int exponent, int top) const {
         int digit = __float2int_rz(__fdividef(int(total.top) - top + 0.5f, int(width)));
+        digit += (digit ^ team.member) & (team.size - 1);
         int shift = int(total.top) - (digit + 1) * int(width) - exponent;
-        for (u64 *at = word(total.first_plane + digit, slot); size != 0; at += slots * copies, shift -= int(width)) {
-            u64 bits = shift >= 0 ? u64(size >> shift) : u64(size) << -shift;
-            size = shift > 0 ? size & ((Size(1) << shift) - 1) : 0;
-            if (bits != 0) atomicAdd(at, negative ? -bits : bits);
+#pragma unroll 1
+        for (; shift > -int(width); digit += team.size, shift -= team.size * int(width)) {
+            u64 bits = shift >= 8 * int(sizeof size) ? 0 : shift >= 0 ? u64(size >> shift) : u64(size) << -shift;
+            bits &= (1ull << int(width)) - 1;
+            if (bits != 0) atomicAdd(word(total.first_plane + digit, slot), negative ? -bits : bits);
         }
     }
 
@@ -114,9 +133,11 @@ struct Grouping {
 
 template <Kind KIND>
 __device__ void scatter_terms(const Grouping &job) {
-    u64 copy = (blockIdx.x * THREADS + threadIdx.x) % u32(job.copies) * job.slots;
+    u64 copy = (blockIdx.x * THREADS + threadIdx.x) / 2 % u32(job.copies) * job.slots;
     job.tiling.for_each([&](i64, i64 line, Share share) {
         if (line >= job.terms.results.len) return;
+        Team team = share.lanes > 1 && job.has_teams ? Team{share.lane % 2, 2} : Team{0, 1};
+        share.lane /= team.size, share.lanes /= team.size;
         job.terms.walk<KIND != SUMS>(job.terms.line(line), share, [&](const Batch &batch, i64 first) {
             u64 keys[BATCH];
 #pragma unroll
@@ -130,13 +151,13 @@ __device__ void scatter_terms(const Grouping &job) {
                 double x = batch.x[i], y = batch.y[i];
                 Decoded a = decode(x), b = decode(y);
                 u32 flags = KIND == PRODUCTS ? flags_of(x, y) : flags_of(x, 1) | (KIND == BOTH ? flags_of(x, y) << 8 : 0);
-                if (flags & job.kept_flags) atomicOr(job.word(job.FLAGS, slot), flags & job.kept_flags);
-                if (job.counts) atomicAdd(job.word(job.COUNTS, slot), 1);
+                if (team.member == 0 && flags & job.kept_flags) atomicOr(job.word(job.FLAGS, slot), flags & job.kept_flags);
+                if (team.member == 0 && job.counts) atomicAdd(job.word(job.COUNTS, slot), 1);
                 if (x == 0 || !isfinite(x)) continue;
-                if (KIND != PRODUCTS) job.deposit(job.digits[0], slot, x < 0, a.significand, a.exponent, a.top());
+                if (KIND != PRODUCTS) job.deposit(job.digits[0], slot, team, x < 0, a.significand, a.exponent, a.top());
                 if (KIND == SUMS || y == 0 || !isfinite(y)) continue;
                 u128 size = u128(a.significand) * b.significand;
-                job.deposit(job.digits[KIND == BOTH], slot, (x < 0) != (y < 0), size, a.exponent + b.exponent, a.top() + b.top());
+                job.deposit(job.digits[KIND == BOTH], slot, team, (x < 0) != (y < 0), size, a.exponent + b.exponent, a.top() + b.top());
             }
         });
     });
@@ -150,7 +171,7 @@ KERNEL(scatter_both, Grouping, 2) { scatter_terms<BOTH>(job); }
 KERNEL(fold_copies, Grouping, 4) {
     u64 plane_len = job.slots * job.copies;
     for (u64 i = blockIdx.x * THREADS + threadIdx.x; i < job.planes * plane_len; i += gridDim.x * THREADS) {
-        u64 plane = i / plane_len, slot = i % plane_len, value = slot < job.slots ? 0 : job.table[i];
+        u64 plane = i / plane_len, slot = i % plane_len, value = slot < job.slots ? 0 : *job.word(plane, slot);
         u64 *into = job.word(plane, slot % job.slots);
         if (value != 0) plane == job.FLAGS ? atomicOr(into, value) : atomicAdd(into, value);
     }

@@ -7,6 +7,8 @@ __device__ inline float half_to_float(unsigned short bits) {
     return value;
 }
 
+__device__ inline void prefetch(const void *address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
 // The rest need compute capability 8.0.
 #if __CUDA_ARCH__ >= 800
 

@@ -9,7 +9,7 @@
 struct Scan {
     Terms terms;
     Results results;
-    // Up to 32 neighbouring threads share a segment, whose length is a multiple of all their batches.
+    // Up to 32 neighbouring threads share a segment, whose length is a multiple of two batches for each.
     i64 lanes, segments, segment_len;
     // The total of every segment but the last of each line.
     void *partials;
@@ -48,28 +48,82 @@ __device__ void total_segments(const Scan &job) {
     for_each_item(items, job.lanes, [&](i64 item, int lane) {
         Total<HEADS> total;
         Line segment = item < items ? job.segment(item % lines, item / lines) : Line{};
-        job.terms.walk<false>(segment, {lane, int(job.lanes), 0, 1}, [&](const Batch &batch, i64) {
-            total.count += __popc(batch.present);
-#pragma unroll
-            for (int i = 0; i < BATCH; i++) total.add(batch.x[i], 0);
-        });
+        Share share = {lane, int(job.lanes), 0, 1};
+        job.terms.for_each<false>(segment, share, [&](double x, double, bool is_present) { total.add(x, 0, is_present); });
         share_sum(total, job.lanes);
         if (item < items && lane == 0) total.save(static_cast<double *>(job.partials) + item * total.WORDS);
     });
 }
 
+// Gives `put` the result at each of a lane's terms, which follow those of the lanes below it.
+// `before` is the total ahead of the first lane's terms, and becomes that after the last lane's.
+template <int COUNT, int HEADS, class Add, class Put>
+__device__ void scan_lanes(Total<HEADS> &before, int lane, int lanes, Add add, Put put) {
+    Total<HEADS> part;
+#pragma unroll
+    for (int i = 0; i < COUNT; i++) add(part, i);
+    auto from_below = [&](int distance) {
+        return part.moved([&](double word) { return __shfl_up_sync(WHOLE_WARP, word, distance); });
+    };
+#pragma unroll 1
+    for (int distance = 1; distance < lanes; distance *= 2) {
+        Total<HEADS> lower = from_below(distance);
+        if (lane >= distance) part.merge(lower);
+    }
+    part = from_below(1);
+    if (lane > 0) before.merge(part);
+#pragma unroll
+    for (int i = 0; i < COUNT; i++) add(before, i), put(before, i);
+    before = before.moved([&](double word) { return __shfl_sync(WHOLE_WARP, word, threadIdx.x % 32 | (lanes - 1)); });
+}
+
+// Memory wants neighbouring lanes to have neighbouring elements, and a running total wants each lane
+// to have a run of them. They change places in this room. A gap after each run spreads them over the banks.
+__device__ inline void *stage_of_group(int lane) {
+    __shared__ Neighbours<u64> stage[THREADS][BATCH / 2 + 1];
+    return stage[threadIdx.x - lane];
+}
+
+// A warp takes as much of a segment as it can in whole vectors, and returns how much that is.
+// The results have the terms' format.
+template <class T, class Bits>
+__device__ i64 scan_vectors(const Scan &job, Line segment, Total<1> &before, int lane) {
+    constexpr int LEN = Neighbours<T>::LEN, VECTORS = BATCH / 2, SPAN = 32 * VECTORS;
+    constexpr Encoding ENCODING = {sizeof(T) == 8 ? F64 : F32, NEAREST};
+    auto terms = reinterpret_cast<const Neighbours<T> *>(static_cast<const T *>(job.terms.x) + segment.at.x);
+    auto results = reinterpret_cast<Neighbours<Bits> *>(static_cast<T *>(job.results.array) + segment.at.result);
+    auto stage = static_cast<Neighbours<Bits> *>(stage_of_group(lane));
+    i64 end = (u64(terms) | u64(results)) % 16 == 0 ? segment.len / LEN / SPAN * SPAN : 0;
+#pragma unroll 1
+    for (i64 first = 0; first < end; first += SPAN) {
+        Neighbours<T> own[VECTORS];
+        Neighbours<Bits> encoded;
+#pragma unroll
+        for (int i = 0; i < VECTORS; i++) own[i] = terms[first + lane * VECTORS + i];
+        if (first + SPAN < end) prefetch(terms + first + SPAN + lane * VECTORS);
+        auto add = [&](Total<1> &total, int i) { total.add(own[i / LEN].values[i % LEN], 0, true); };
+        scan_lanes<VECTORS * LEN>(before, lane, 32, add, [&](const Total<1> &total, int i) {
+            u64 result = decide_quickly(total.first, ENCODING);
+            if (result == DOUBT) result = job.results.noted(settle_one(job.results.goal, total.count, total.first));
+            encoded.values[i % LEN] = result;
+            if (i % LEN == LEN - 1) stage[lane * (VECTORS + 1) + i / LEN] = encoded;
+        });
+        __syncwarp();
+#pragma unroll
+        for (int at = lane, i = 0; i < VECTORS; i++, at += 32) results[first + at] = stage[at + at / VECTORS];
+        __syncwarp();
+    }
+    return end * LEN;
+}
+
 template <int HEADS>
 __device__ void scan_segments(const Scan &job) {
     if (!job.results.have_doubts()) return;
-    // Memory wants neighbouring lanes to have neighbouring elements, and a running total wants each
-    // lane to have a batch of neighbours. They change places here. The gaps spread them over the banks.
-    __shared__ u64 stage[THREADS * (BATCH + 1)];
     const Terms &terms = job.terms;
+    const Goal &goal = job.results.goal;
     int lanes = job.lanes;
     i64 lines = terms.results.len, items = lines * job.segments;
     for_each_item(items, lanes, [&](i64 item, int lane) {
-        u64 *group = stage + (threadIdx.x - lane) * (BATCH + 1), *own = group + lane * (BATCH + 1);
-        auto spread = [&](int i) -> u64 & { return group[i * lanes + lane + u32(i * lanes + lane) / BATCH]; };
         Line segment = item < items ? job.segment(item % lines, item / lines) : Line{};
         Total<HEADS> before;
         for (i64 earlier = item % lines + lane * lines; item < items && earlier < item; earlier += lanes * lines) {
@@ -77,8 +131,19 @@ __device__ void scan_segments(const Scan &job) {
         }
         share_sum(before, lanes);
 
+        i64 first = 0;
+        bool is_plain = lanes == 32 && terms.run.step.x == 1 && terms.run.step.result == 1 && !terms.skips_nan;
+        if constexpr (HEADS == 1) {
+            if (is_plain && goal.fewest == 0 && goal.encoding.format == terms.format && goal.encoding.rounding == NEAREST) {
+                if (terms.format == F32) first = scan_vectors<float, u32>(job, segment, before, lane);
+                if (terms.format == F64) first = scan_vectors<double, u64>(job, segment, before, lane);
+            }
+        }
+
+        u64 *group = static_cast<u64 *>(stage_of_group(lane)), *own = group + lane * (BATCH + 1);
+        auto spread = [&](int i) -> u64 & { return group[i * lanes + lane + u32(i * lanes + lane) / BATCH]; };
 #pragma unroll 1
-        for (i64 first = 0; first < job.segment_len; first += lanes * BATCH) {
+        for (; first < job.segment_len; first += lanes * BATCH) {
             Batch batch = terms.load<false>(segment, first + lane, lanes);
             // No widened term has the encoding of a doubt once its NaNs are alike, so that marks a gap.
 #pragma unroll
@@ -87,29 +152,10 @@ __device__ void scan_segments(const Scan &job) {
                 spread(i) = batch.present >> i & 1 ? bits - (bits == DOUBT) : DOUBT;
             }
             __syncwarp();
-            auto add = [](Total<HEADS> &total, u64 bits) {
-                total.count += bits != DOUBT;
-                total.add(bits != DOUBT ? __longlong_as_double(bits) : -0.0, 0);
+            auto add = [&](Total<HEADS> &total, int i) {
+                total.add(own[i] != DOUBT ? __longlong_as_double(own[i]) : -0.0, 0, own[i] != DOUBT);
             };
-            Total<HEADS> part;
-#pragma unroll
-            for (int i = 0; i < BATCH; i++) add(part, own[i]);
-            auto from_below = [&](int distance) {
-                return part.moved([&](double word) { return __shfl_up_sync(WHOLE_WARP, word, distance); });
-            };
-#pragma unroll 1
-            for (int distance = 1; distance < lanes; distance *= 2) {
-                Total<HEADS> lower = from_below(distance);
-                if (lane >= distance) part.merge(lower);
-            }
-            part = from_below(1);
-            if (lane > 0) before.merge(part);
-#pragma unroll
-            for (int i = 0; i < BATCH; i++) {
-                add(before, own[i]);
-                own[i] = settle(job.results.goal, before);
-            }
-            before = before.moved([&](double word) { return __shfl_sync(WHOLE_WARP, word, threadIdx.x % 32 | (lanes - 1)); });
+            scan_lanes<BATCH>(before, lane, lanes, add, [&](const Total<HEADS> &total, int i) { own[i] = settle(goal, total); });
             __syncwarp();
 #pragma unroll
             for (int i = 0; i < BATCH; i++) {

@@ -57,6 +57,13 @@ struct Batch {
     u32 present;
 };
 
+// As many neighbours as one instruction loads.
+template <class T>
+struct alignas(16) Neighbours {
+    static constexpr int LEN = 16 / sizeof(T);
+    T values[LEN];
+};
+
 // The part of a result's terms that one thread takes: a lane of one split.
 struct Share {
     int lane, lanes;
@@ -144,34 +151,6 @@ struct Terms {
         return batch;
     }
 
-    // As much of a line as can be read in whole vectors goes to `add`, term by term. That takes fewer
-    // instructions than a batch, and keeps more bytes in flight. The rest of the line is returned.
-    template <bool PAIRS, class T, class Add>
-    __device__ Line walk_vectors(Line line, Share share, Add add) const {
-        constexpr int EACH = 16 / sizeof(T), VECTORS = PAIRS ? 2 : 4;
-        struct alignas(16) Vector {
-            T terms[EACH];
-        };
-        auto a = reinterpret_cast<const Vector *>(static_cast<const T *>(x) + line.at.x);
-        auto b = PAIRS && y ? reinterpret_cast<const Vector *>(static_cast<const T *>(y) + line.at.y) : a;
-        bool is_plain = runs.depth == 0 && !skips_nan && !is_sparse() && run.step.x == 1 && (!y || run.step.y == 1);
-        if (!is_plain || (u64(a) | u64(b)) % 16 != 0) return line;
-        i64 span = share.lanes * VECTORS, spans = line.len / EACH >> (31 - __clz(span));
-#pragma unroll 1
-        for (i64 at = share.split * span + share.lane; at < spans * span; at += share.splits * span) {
-            Vector first[VECTORS], second[VECTORS];
-#pragma unroll
-            for (int i = 0; i < VECTORS; i++) first[i] = a[at + i * share.lanes], second[i] = b[at + i * share.lanes];
-#pragma unroll
-            for (int i = 0; i < VECTORS * EACH; i++) {
-                double term = widen(first[i / EACH].terms[i % EACH]);
-                add(PAIRS && is_negated ? -term : term, widen(second[i / EACH].terms[i % EACH]));
-            }
-        }
-        i64 done = spans * span * EACH;
-        return {{line.at.x + done, line.at.y + done, line.at.result}, line.len - done};
-    }
-
     // Gives `visit` each batch of a thread's share, and the place of its first term in its run.
     template <bool PAIRS, class Visit>
     __device__ void walk(Line line, Share share, Visit visit) const {
@@ -182,6 +161,44 @@ struct Terms {
             i64 first = (i - outer * spans) * span + share.lane;
             visit(load<PAIRS>({locate(runs, outer, line.at), line.len}, first, share.lanes), first);
         }
+    }
+
+    // Gives `add` the terms of as much of a line as can be loaded in whole vectors, and returns the
+    // rest. That takes far fewer instructions than batches do.
+    template <bool PAIRS, class T, class Add>
+    __device__ Line walk_vectors(Line line, Share share, Add add) const {
+        constexpr int LEN = Neighbours<T>::LEN, VECTORS = PAIRS ? 2 : 4;
+        auto a = reinterpret_cast<const Neighbours<T> *>(static_cast<const T *>(x) + line.at.x);
+        auto b = PAIRS && y ? reinterpret_cast<const Neighbours<T> *>(static_cast<const T *>(y) + line.at.y) : a;
+        bool is_plain = runs.depth == 0 && !skips_nan && !is_sparse() && run.step.x == 1 && (!y || run.step.y == 1);
+        if (!is_plain || (u64(a) | u64(b)) % 16 != 0) return line;
+        i64 span = share.lanes * VECTORS, end = line.len / LEN & -span, step = share.splits * span;
+#pragma unroll 1
+        for (i64 at = share.split * span + share.lane; at < end; at += step) {
+            Neighbours<T> first[VECTORS], second[VECTORS];
+#pragma unroll
+            for (int i = 0; i < VECTORS; i++) {
+                first[i] = a[at + i * share.lanes], second[i] = b[at + i * share.lanes];
+                // Pairs leave too few registers to load further ahead.
+                if (PAIRS && at + 2 * step < end) prefetch(a + at + 2 * step + i * share.lanes);
+            }
+#pragma unroll
+            for (int i = 0; i < VECTORS * LEN; i++) {
+                double term = widen(first[i / LEN].values[i % LEN]);
+                add(PAIRS && is_negated ? -term : term, widen(second[i / LEN].values[i % LEN]), true);
+            }
+        }
+        return {{line.at.x + end * LEN, line.at.y + end * LEN, line.at.result}, line.len - end * LEN};
+    }
+
+    // Gives `add` each term of a thread's share, its second factor, and whether it is present.
+    template <bool PAIRS, class Add>
+    __device__ void for_each(Line line, Share share, Add add) const {
+        with_type(format, [&](auto type) { line = walk_vectors<PAIRS, decltype(type)>(line, share, add); });
+        walk<PAIRS>(line, share, [&](const Batch &batch, i64) {
+#pragma unroll
+            for (int i = 0; i < BATCH; i++) add(batch.x[i], batch.y[i], batch.present >> i & 1);
+        });
     }
 };
 

@@ -2,10 +2,10 @@
 #![expect(unsafe_code)]
 
 use exacta_array::Interrupts;
-use exacta_core::Format;
+use exacta_core::Format as _;
 use exacta_core::exact::Flags;
 
-use super::job::{Indices, Kind, Results, Statistic, Terms, Tiling};
+use super::job::{Format, Indices, Kind, Results, Statistic, Terms, Tiling};
 use super::{Call, Error};
 use crate::kernel::GROUPS;
 
@@ -51,6 +51,7 @@ struct Grouping {
     digits: [Digits; 2],
     kept_flags: u64,
     counts: u64,
+    has_teams: u64,
 }
 
 /// What the terms need of a table.
@@ -79,7 +80,7 @@ pub fn scatter(
     let digits = ranges.map(|range| {
         let [top, bottom] = range.unwrap_or_default();
         let (first_plane, count) = (planes, ((top - bottom) as usize).div_ceil(width));
-        planes += count;
+        planes += count.next_multiple_of(2);
         Digits { first_plane, count, top }
     });
     // A total of zero is +0 unless there is a −0 among the terms, or it is rounded down.
@@ -112,6 +113,7 @@ pub fn scatter(
             digits,
             kept_flags: u16::from_le_bytes([kept; 2]).into(),
             counts: (!is_total || goal.fewest > 0).into(),
+            has_teams: (terms.format == Format::F64 || terms.kind != Kind::Sums).into(),
         };
         let redo = Grouping { results: job.results.next_tier(), ..job };
         let [fold, round, exact] = ["fold_copies", "round_groups", "exact_groups"].map(kernel);
@@ -138,7 +140,8 @@ pub fn unfit_key(groups: usize) -> Error {
 }
 
 fn measure(call: &Call<'_>, terms: Terms) -> Result<Extent, Error> {
-    let (kernel, extent) = (call.queue.gpu.kernel(GROUPS, "measure")?, call.queue.zeros(24)?);
+    let name = if terms.y == 0 { "measure_terms" } else { "measure_pairs" };
+    let (kernel, extent) = (call.queue.gpu.kernel(GROUPS, name)?, call.queue.zeros(24)?);
     let job =
         Measurement { terms, tiling: Tiling::new(&call.work.plan, kernel), extent: extent.address };
     // SAFETY: the loops are those of a checked plan, and an extent has six words.

@@ -23,8 +23,8 @@ const MOST_TERMS: usize = 1 << 14;
 const SHORT_BITS: u32 = 62;
 const LONG_BITS: u32 = 126;
 /// The first pass keeps this many bits of each vector beyond the precision of its format. Normally
-/// distributed data then leave a few entries in a million in doubt.
-const SPARE_BITS: u32 = 17;
+/// distributed data then leave some entries in a hundred thousand in doubt.
+const SPARE_BITS: u32 = 16;
 /// A pass with every bit costs about as much as redoing one entry in this many.
 const ENTRIES_A_DOUBT: usize = 256;
 

@@ -40,7 +40,7 @@ pub fn scan(call: &Call<'_>, terms: Terms) -> Result<(), Error> {
         // Each segment adds up those before it, which must not outweigh its own terms.
         let most = (2 * len).isqrt().min(Scratch::PARTIAL_BYTES / partial_bytes / lines);
         let wanted = (kernel.wave * block / (lines * lanes)).min(most).max(1);
-        let segment_len = len.div_ceil(wanted).next_multiple_of(lanes * BATCH);
+        let segment_len = len.div_ceil(wanted).next_multiple_of(2 * lanes * BATCH);
         let (segments, partials) = (len.div_ceil(segment_len), call.queue.scratch.partials());
         let job = Scan { terms, results, lanes, segments, segment_len, partials };
 

@@ -146,7 +146,7 @@ impl Trial {
             // Words are aligned for every format.
             let mut words = vec![0u64; results];
             let bytes = &mut bytemuck::cast_slice_mut(&mut words)[..results * format.size()];
-            write(&request.clone().rounding(rounding).on(place), format, bytes)?;
+            write(&request.clone().rounding(rounding).threads(0).on(place), format, bytes)?;
             let raw =
                 |bytes: &[u8]| bytes.iter().rev().fold(0, |raw, &byte| raw << 8 | u64::from(byte));
             Ok(bytes.chunks(format.size()).map(raw).collect())
@@ -180,7 +180,7 @@ impl Trial {
 
     /// With no addend, with one, or as a residual that nearly cancels.
     fn compare_products<F: Floating>(&mut self, product: Product<'_>, terms: usize) -> Discrepancy {
-        let (request, shape) = (Request::new(Operation::Dot), product.shape().to_vec());
+        let (request, shape) = (Request::new(Operation::Dot).threads(0), product.shape().to_vec());
         let (addend, rounded): (Array<F>, Vec<F>);
         let product = match self.random.usize(..4) {
             0 => {
