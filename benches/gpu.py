@@ -92,11 +92,10 @@ def timed(*jobs: Job) -> list[float]:
 def many_results(dtype: torch.dtype) -> None:
     heading(f"{torch.cuda.get_device_name()}, {dtype}".replace("torch.", ""))
     usual, whole, hard = (partial(it, dtype) for it in (normal, integers, cancelling))
-    makers = [(usual, usual), (hard, usual), (whole, whole)]
-    for (name, ours, theirs, target), *awkward in zip(
-        *[works(dtype, *it) for it in makers], strict=True
-    ):
-        own, rival, *others = timed(ours, theirs, *[it[1] for it in awkward])
+    # Each entrant has arrays of its own, so that none finds what another has left in the cache.
+    makers = [(usual, usual), (usual, usual), (hard, usual), (whole, whole)]
+    for (name, ours, _, target), theirs, *awkward in zip(*[works(dtype, *it) for it in makers], strict=True):
+        own, rival, *others = timed(ours, theirs[2], *[it[1] for it in awkward])
         row(name, [own, rival], "torch", target)
         for data, time in zip(["cancelling", "integers"], others, strict=True):
             row(f"  {data}", [time, own], "normal data", 5)

@@ -93,6 +93,7 @@ ATOMIC(atomicInc, old >= value ? 0 : old + 1)
 
 auto __ldg(const auto *at) { return *at; }
 auto __ldcg(const auto *at) { return *at; }
+auto __ldcs(const auto *at) { return *at; }
 inline void __threadfence() {}
 inline void prefetch(const void *) {}
 

@@ -81,11 +81,11 @@ __device__ void reduce(const Reduction &job) {
 }
 
 KERNEL(narrow_sums, Reduction, 4) { reduce<0, SUMS>(job); }
-KERNEL(narrow_products, Reduction, 4) { reduce<0, PRODUCTS>(job); }
-KERNEL(narrow_both, Reduction, 3) { reduce<0, BOTH>(job); }
+KERNEL(narrow_products, Reduction, 2) { reduce<0, PRODUCTS>(job); }
+KERNEL(narrow_both, Reduction, 2) { reduce<0, BOTH>(job); }
 KERNEL(wide_sums, Reduction, 4) { reduce<1, SUMS>(job); }
-KERNEL(wide_products, Reduction, 4) { reduce<1, PRODUCTS>(job); }
-KERNEL(wide_both, Reduction, 3) { reduce<1, BOTH>(job); }
+KERNEL(wide_products, Reduction, 2) { reduce<1, PRODUCTS>(job); }
+KERNEL(wide_both, Reduction, 2) { reduce<1, BOTH>(job); }
 KERNEL(careful_sums, Reduction, 3) { reduce<CAREFUL, SUMS>(job); }
 KERNEL(careful_products, Reduction, 2) { reduce<CAREFUL, PRODUCTS>(job); }
 KERNEL(careful_both, Reduction, 2) { reduce<CAREFUL, BOTH>(job); }

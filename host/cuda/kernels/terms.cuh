@@ -167,7 +167,7 @@ struct Terms {
     // rest. That takes far fewer instructions than batches do.
     template <bool PAIRS, class T, class Add>
     __device__ Line walk_vectors(Line line, Share share, Add add) const {
-        constexpr int LEN = Neighbours<T>::LEN, VECTORS = PAIRS ? 2 : 4;
+        constexpr int LEN = Neighbours<T>::LEN, VECTORS = 4;
         auto a = reinterpret_cast<const Neighbours<T> *>(static_cast<const T *>(x) + line.at.x);
         auto b = PAIRS && y ? reinterpret_cast<const Neighbours<T> *>(static_cast<const T *>(y) + line.at.y) : a;
         bool is_plain = runs.depth == 0 && !skips_nan && !is_sparse() && run.step.x == 1 && (!y || run.step.y == 1);
@@ -175,17 +175,17 @@ struct Terms {
         i64 span = share.lanes * VECTORS, end = line.len / LEN & -span, step = share.splits * span;
 #pragma unroll 1
         for (i64 at = share.split * span + share.lane; at < end; at += step) {
-            Neighbours<T> first[VECTORS], second[VECTORS];
+            Neighbours<T> first[VECTORS], second;
+            // The first operand is read once, and must not push the second out of the cache.
 #pragma unroll
             for (int i = 0; i < VECTORS; i++) {
-                first[i] = a[at + i * share.lanes], second[i] = b[at + i * share.lanes];
-                // Pairs leave too few registers to load further ahead.
-                if (PAIRS && at + 2 * step < end) prefetch(a + at + 2 * step + i * share.lanes);
+                reinterpret_cast<uint4 &>(first[i]) = __ldcs(reinterpret_cast<const uint4 *>(a + at + i * share.lanes));
             }
 #pragma unroll
             for (int i = 0; i < VECTORS * LEN; i++) {
+                if (i % LEN == 0) second = PAIRS && y ? b[at + i / LEN * share.lanes] : first[i / LEN];
                 double term = widen(first[i / LEN].values[i % LEN]);
-                add(PAIRS && is_negated ? -term : term, widen(second[i / LEN].values[i % LEN]), true);
+                add(PAIRS && is_negated ? -term : term, widen(second.values[i % LEN]), true);
             }
         }
         return {{line.at.x + end * LEN, line.at.y + end * LEN, line.at.result}, line.len - end * LEN};

@@ -9,8 +9,7 @@ use serde_json::{Value, json};
 /// The findings, and the GPU's name and speed as text and as JSON.
 pub fn examine(mut progress: impl FnMut(&Finding)) -> Result<(Vec<Finding>, String, Value)> {
     let gpu = Gpu::open(0)?;
-    let mut findings =
-        if std::env::var("SEED").is_ok() { vec![] } else { check(&gpu, &mut progress)? };
+    let mut findings = check(&gpu, &mut progress)?;
     findings.extend(exacta_engine::gpu::check::check(progress)?);
     let (name, rate) = (gpu.name(), speed(&gpu)?);
 
