@@ -92,9 +92,10 @@ struct Reconstruction {
 pub fn suits(gpu: &Gpu, work: &GpuParts<'_>, goal: Goal) -> bool {
     let is_dot = goal.statistic == Statistic::Sum && goal.fewest == 0 && work.y.is_some();
     let is_large = |(_, rows, columns): (Nest, Axis, Axis)| {
-        let sizes = [rows.len, columns.len, work.plan.terms.len()];
-        let products = sizes.iter().fold(1, |all: usize, &size| all.saturating_mul(size));
-        sizes.iter().all(|&size| size >= STEP) && products >> 20 >= gpu.multiprocessors as usize
+        let (entries, terms) = (rows.len * columns.len, work.plan.terms.len());
+        let padded = rows.len.next_multiple_of(STRIP) * columns.len.next_multiple_of(2 * STRIP);
+        let is_worth_waits = entries.saturating_mul(terms) >> 19 >= gpu.multiprocessors as usize;
+        is_worth_waits && terms >= STEP && padded <= 16 * entries
     };
     let is_dense = matches!(work.form, Form::Axes) && !work.skips_nan;
     is_dot && is_dense && gpu.arrays.has_tensor_cores && work.plan.matrices().is_some_and(is_large)

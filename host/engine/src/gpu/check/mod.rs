@@ -36,18 +36,10 @@ pub fn check(mut progress: impl FnMut(&Finding)) -> Result<Vec<Finding>> {
     for tests in [tests::<f64>(), tests::<f32>(), tests::<f16>(), tests::<bf16>()] {
         for (name, rounds, test) in tests {
             let attempt = |(seed, &data)| {
-                let mut trial = Trial {
-                    random: Rng::with_seed(
-                        seed + std::env::var("SEED")
-                            .map_or(0, |s| s.parse::<u64>().unwrap() * 1000),
-                    ),
-                    data,
-                    scale,
-                };
-                test(&mut trial).transpose()
+                test(&mut Trial { random: Rng::with_seed(seed), data, scale }).transpose()
             };
-            let trials = (0..).zip(Data::ALL.iter().cycle()).take(rounds * Data::ALL.len());
-            let finding = Finding::new(&name, trials.into_iter().find_map(attempt).transpose()?);
+            let mut trials = (0..).zip(Data::ALL.iter().cycle()).take(rounds * Data::ALL.len());
+            let finding = Finding::new(&name, trials.find_map(attempt).transpose()?);
             progress(&finding);
             findings.push(finding);
         }
@@ -259,12 +251,12 @@ fn small_products<F: Floating>(trial: &mut Trial) -> Discrepancy {
 
 /// Each is large enough for the tensor cores. The last two take several steps, and several panels.
 fn large_products<F: Floating>(trial: &mut Trial) -> Discrepancy {
-    let (scale, side) = (trial.scale, 3 + ((trial.scale << 20) as f64).cbrt() as usize);
+    let (scale, side) = (trial.scale, 3 + ((trial.scale << 19) as f64).cbrt() as usize);
     let shape = trial.pick(&[
         [side; 3],
         [side; 3],
-        [96, 130 * scale + 70, 90],
-        [121, 220, 40 * scale + 500],
+        [96, 65 * scale + 130, 90],
+        [121, 110, 40 * scale + 480],
     ]);
     trial.compare_matrices::<F>(1, shape)
 }
