@@ -94,7 +94,9 @@ def many_results(dtype: torch.dtype) -> None:
     usual, whole, hard = (partial(it, dtype) for it in (normal, integers, cancelling))
     # Each entrant has arrays of its own, so that none finds what another has left in the cache.
     makers = [(usual, usual), (usual, usual), (hard, usual), (whole, whole)]
-    for (name, ours, _, target), theirs, *awkward in zip(*[works(dtype, *it) for it in makers], strict=True):
+    for (name, ours, _, target), theirs, *awkward in zip(
+        *[works(dtype, *it) for it in makers], strict=True
+    ):
         own, rival, *others = timed(ours, theirs[2], *[it[1] for it in awkward])
         row(name, [own, rival], "torch", target)
         for data, time in zip(["cancelling", "integers"], others, strict=True):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 from data import UNARY, hard, problems, scattered, with_nan
-from gpus import FORMATS, cupy, each_library, needs_hardware, torch
+from gpus import FORMATS, cupy, each_library, is_emulated, needs_hardware, torch
 from hypothesis import given
 from hypothesis import strategies as st
 from oracle import assert_same, expected, grouped, nearest, running
@@ -195,6 +195,15 @@ def test_what_a_gpu_cannot_do_is_refused(gpu):
         with pytest.raises((TypeError, ValueError), match=words):
             call()
     gpu.assert_holds(a, np.ones((4, 4)))
+
+
+@pytest.mark.skipif(not is_emulated, reason="it needs the emulator's small memory")
+def test_host_arrays_that_do_not_fit_are_streamed_or_refused():
+    x = np.zeros(17 << 20)
+    x[[0, 5 << 20, -1]] = 1e100, 1, -1e100
+    assert exacta.sum(x, on="cuda") == 1
+    with pytest.raises(exacta.DeviceError, match="out of memory: this needs 136 MiB"):
+        exacta.cumsum(x, on="cuda")
 
 
 @needs_hardware

@@ -1,4 +1,4 @@
-//! `--on cuda`. With a GPU, `tests/run cuda` runs the ignored tests.
+//! `--on cuda`. `tests/run cuda` runs the ignored tests, on a GPU or else on the emulator.
 
 use crate::support::{Outcome, Shell, exact_dot, exact_sum, lines, pipe, scattered};
 
@@ -36,4 +36,30 @@ fn long_files_and_groups_are_exact() {
     assert_eq!(bits("dot x y"), [exact_dot(&x, &y)]);
     assert_eq!(bits("sum keyed --by key"), x.chunks(100_000).map(exact_sum).collect::<Vec<_>>());
     assert_eq!(bits("stats x --as f32"), shell.run("stats x --as f32 --json").bits());
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn dense_and_sparse_matrices_multiply() {
+    let sparse = "%%MatrixMarket matrix coordinate real general\n2 3 4\n1 1 1e100\n1 2 1\n1 3 -1e100\n2 2 0.25\n";
+    let shell = Shell::with(&[("a.csv", "1e100,1,-1e100\n0,0.25,0\n"), ("a.mtx", sparse)]);
+    shell.write("b.csv", "1.0,0\n2,4\n1,0\n");
+    for a in ["a.csv", "a.mtx"] {
+        let product = |options: &str, addend| {
+            shell.pipe(&format!("matmul {a} b.csv --on cuda {options}"), addend)
+        };
+        product("", "").prints("2.0,4.0\n0.5,1.0").is_quiet();
+        product("--add - --round up --to f32 --hex", "1e-300,-4.0\n")
+            .prints("0x1.000002p+1,0x0p+0\n0x1.000002p-1,-0x1.8p+1");
+    }
+}
+
+#[test]
+#[ignore = "needs the emulator, whose memory is small"]
+fn emulated_memory_runs_out() {
+    let (a, b) = ("1,1\n".repeat(4200), ("1,".repeat(4199) + "1\n").repeat(2));
+    let shell = Shell::with(&[("a.csv", &a), ("b.csv", &b)]);
+    let run = shell.run("matmul a.csv b.csv --on cuda --out c.npy");
+    run.fails(3, &["out of memory", "135 MiB", "--on cpu"]);
+    assert!(!shell.path("c.npy").exists());
 }

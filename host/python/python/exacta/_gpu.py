@@ -224,9 +224,9 @@ def borrow(a: object) -> Resident:
 
 def borrow_all(arguments: Sequence[object]) -> list[Resident]:
     """As `require`, for arguments of any kind."""
-    return require([
-        library.borrow(a) if (library := _library(type(a))).holds(a) else a for a in arguments
-    ])
+    return require(
+        [library.borrow(a) if (library := _library(type(a))).holds(a) else a for a in arguments]
+    )
 
 
 def require(arrays: Sequence[object], dtype: DType | None = None) -> list[Resident]:

@@ -65,7 +65,9 @@ def running(call: Call, array: Resident, skips_nan: bool, axis: int, result: DTy
 def product(
     call: Call, a: Any, b: object, add: object, is_residual: bool, dtype: DTypeLike | None
 ) -> Any:
-    a, pattern = _compressed(a) if hasattr(a, "nnz") or getattr(a, "is_sparse_csr", False) else (a, None)
+    a, pattern = (
+        _compressed(a) if hasattr(a, "nnz") or getattr(a, "is_sparse_csr", False) else (a, None)
+    )
     terms = check(call, _gpu.borrow_all((a, b) if add is None else (a, b, add)))
     used = _gpu.require([*terms, *pattern[1:]]) if pattern else terms
     shape = _native.matmul_shape(pattern[0] if pattern else terms[0].shape, terms[1].shape)
