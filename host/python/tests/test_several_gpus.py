@@ -31,7 +31,7 @@ def library(request, monkeypatch):
             self.data = SimpleNamespace(ptr=256, device_id=gpu)
             self.data_ptr, self.get_device = lambda: 256, lambda: gpu
             self.stride, self.is_neg = lambda: (1,), lambda: False
-            self.new_empty = lambda shape, dtype: Array(gpu, dtype)
+            self.new_empty = lambda shape, dtype=dtype: Array(gpu, dtype)
 
         def __dlpack__(self, stream):
             if library.current != self.gpu:

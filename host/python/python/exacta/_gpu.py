@@ -96,7 +96,7 @@ class Library:
     def stream(self, gpu: int) -> int:
         return LEGACY_STREAM
 
-    def empty(self, like: Resident, shape: Sequence[int], dtype: DType) -> Any:
+    def empty(self, like: Resident, shape: tuple[int, ...], dtype: DType) -> Resident:
         raise TypeError("results on a GPU are CuPy's or PyTorch's; wrap the array in cupy.asarray")
 
     def bincount(self, keys: Resident, minlength: int) -> Any:
@@ -124,9 +124,9 @@ class _CuPy(Library):
     def stream(self, gpu: int) -> int:
         return self.cupy.cuda.get_current_stream(gpu).ptr or LEGACY_STREAM
 
-    def empty(self, like: Resident, shape: Sequence[int], dtype: DType) -> Any:
+    def empty(self, like: Resident, shape: tuple[int, ...], dtype: DType) -> Resident:
         with self.on(like.gpu):
-            return self.cupy.empty(shape, dtype)
+            return self.borrow(self.cupy.empty(shape, dtype))
 
     def bincount(self, keys: Resident, minlength: int) -> Any:
         with self.on(keys.gpu):
@@ -160,8 +160,10 @@ class _PyTorch(Library):
         # Triton asks this too, since `current_stream` takes microseconds.
         return self.torch._C._cuda_getCurrentRawStream(gpu) or LEGACY_STREAM
 
-    def empty(self, like: Resident, shape: Sequence[int], dtype: DType) -> Any:
-        return like.owner.new_empty(shape, dtype=_torch_type(dtype))
+    def empty(self, like: Resident, shape: tuple[int, ...], dtype: DType) -> Resident:
+        new = like.owner.new_empty
+        a = new(shape) if dtype is like.dtype else new(shape, dtype=_torch_type(dtype))
+        return Resident(a, self, like.gpu, a.data_ptr(), dtype, shape, a.stride())
 
     def bincount(self, keys: Resident, minlength: int) -> Any:
         return keys.owner.bincount(minlength=minlength)
@@ -224,9 +226,11 @@ def borrow(a: object) -> Resident:
 
 def borrow_all(arguments: Sequence[object]) -> list[Resident]:
     """As `require`, for arguments of any kind."""
-    return require(
-        [library.borrow(a) if (library := _library(type(a))).holds(a) else a for a in arguments]
-    )
+    arrays = []
+    for a in arguments:
+        library = _library(type(a))
+        arrays.append(library.borrow(a) if library.holds(a) else a)
+    return require(arrays)
 
 
 def require(arrays: Sequence[object], dtype: DType | None = None) -> list[Resident]:

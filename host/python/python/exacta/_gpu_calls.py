@@ -98,8 +98,8 @@ def _destination(
         out = np.empty(shape, result)
         on_host = as_buffer(out.reshape(-1))
     elif out is None:
-        out = first.library.empty(first, shape, result)
-        on_gpu = _gpu.borrow(out)
+        on_gpu = first.library.empty(first, shape, result)
+        out = on_gpu.owner
     else:
         on_gpu = _gpu.borrow(out)
         used = _gpu.require([*used, on_gpu])

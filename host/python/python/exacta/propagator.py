@@ -78,12 +78,11 @@ def _exp_on_gpu(x: object, theta: object, dtype: DType) -> Any:
     if a.shape != b.shape or not (a.is_packed and b.is_packed):
         raise ValueError("on a GPU, x and theta must be C-contiguous and of one shape")
     _gpu.require_unforked()
-    factors = a.library.empty(a, a.shape, dtype)
-    arrays = a, b, _gpu.borrow(factors)
+    arrays = a, b, a.library.empty(a, a.shape, dtype)
     _gpu.order(arrays, _gpu.LEGACY_STREAM)
     for start in range(0, math.prod(a.shape), _GPU_PIECE):
         _native.exp_on_gpu(*(array.piece(start, _GPU_PIECE) for array in arrays))
-    return factors
+    return arrays[2].owner
 
 
 def _complex(dtype: DTypeLike) -> DType:
