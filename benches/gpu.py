@@ -51,7 +51,7 @@ def twice(x: Tensor) -> Tensor:
 
 def works(dtype: torch.dtype, make: Maker, other: Maker) -> Iterator[Work]:
     """`other` makes the second factors."""
-    for shape, size in [((SIDE, SIDE), "4096²"), ((2**20, 16), "2^20 × 16")]:
+    for shape, size in [((SIDE, SIDE), "4096²"), ((2**20, 16), "2^20 x 16")]:
         for axis, line in [(1, "row"), (0, "column")]:
             x = make(shape, axis)
             out = x.sum(axis)
@@ -61,7 +61,7 @@ def works(dtype: torch.dtype, make: Maker, other: Maker) -> Iterator[Work]:
     yield "sum of 2^16", lambda: exacta.sum(short), lambda: short.sum().item(), 1.3
 
     a, v, b = make((SIDE, SIDE), 1), twice(other((SIDE,), 0)), twice(other((SIDE, SIDE), 0))
-    yield "matrix × vector, 4096²", lambda: exacta.matmul(a, v), lambda: a @ v, 1.3
+    yield "matrix x vector, 4096²", lambda: exacta.matmul(a, v), lambda: a @ v, 1.3
     target = 5 if dtype == torch.float64 else 1.3
     yield "product, 4096²", lambda: exacta.matmul(a, b), lambda: a @ b, target
 

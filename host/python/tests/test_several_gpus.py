@@ -44,10 +44,7 @@ def library(request, monkeypatch):
     )
     library._C = SimpleNamespace(_cuda_getCurrentRawStream=lambda gpu: 100 + gpu)
     monkeypatch.setitem(sys.modules, request.param, library)
-    exacta._gpu._only.cache_clear()
     yield library
-    exacta._gpu._only.cache_clear()
-    exacta._gpu._library.cache_clear()
     exacta._gpu._torch_type.cache_clear()
 
 

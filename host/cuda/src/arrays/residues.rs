@@ -130,7 +130,7 @@ mod tests {
     fn each_product_fits_the_digits_of_its_kernel() {
         for basis in (1..=MOST_MODULI).map(Basis) {
             let bits: f64 = basis.moduli().map(|modulus| f64::from(modulus).log2()).sum();
-            assert!(bits < (basis.digits() as u32 * DIGIT_BITS).into(), "{basis:?}");
+            assert!(bits < f64::from(basis.digits() as u32 * DIGIT_BITS), "{basis:?}");
         }
     }
 }

@@ -169,17 +169,19 @@ class _PyTorch(Library):
         return keys.owner.bincount(minlength=minlength)
 
 
-@cache
-def _library(array_type: type) -> Library:
-    for module, name, library in (("cupy", "ndarray", _CuPy), ("torch", "Tensor", _PyTorch)):
-        if issubclass(array_type, getattr(sys.modules.get(module), name, ())):
-            return _only(library)
-    return _only(Library)
+class _Libraries(dict[type, Library]):
+    """The library of each type of argument. A subclass shares its base's."""
+
+    def __missing__(self, own: type) -> Library:
+        found = Library()
+        for module, name, library in (("cupy", "ndarray", _CuPy), ("torch", "Tensor", _PyTorch)):
+            base: Any = getattr(sys.modules.get(module), name, ())
+            if issubclass(own, base):
+                found = library() if own is base else self[base]
+        return self.setdefault(own, found)
 
 
-@cache
-def _only(library: type[Library]) -> Library:
-    return library()
+_LIBRARIES = _Libraries()
 
 
 @cache
@@ -217,18 +219,18 @@ def require_unforked() -> None:
 
 def holds(a: object) -> bool:
     """Whether the elements are in a GPU's memory."""
-    return type(a) is not np.ndarray and _library(type(a)).holds(a)
+    return type(a) is not np.ndarray and _LIBRARIES[type(a)].holds(a)
 
 
 def borrow(a: object) -> Resident:
-    return _library(type(a)).borrow(a)
+    return _LIBRARIES[type(a)].borrow(a)
 
 
 def borrow_all(arguments: Sequence[object]) -> list[Resident]:
     """As `require`, for arguments of any kind."""
     arrays = []
     for a in arguments:
-        library = _library(type(a))
+        library = _LIBRARIES[type(a)]
         arrays.append(library.borrow(a) if library.holds(a) else a)
     return require(arrays)
 

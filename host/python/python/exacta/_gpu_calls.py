@@ -1,6 +1,5 @@
 """Hands the engine arrays that are on a GPU. Work goes to the stream of the first one's library."""
 
-from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
