@@ -50,6 +50,9 @@ mod operation;
 mod pairwise;
 mod place;
 mod placement;
+#[cfg(feature = "precision")]
+#[doc(hidden)]
+pub mod precision;
 mod products;
 #[doc(hidden)]
 pub mod record;

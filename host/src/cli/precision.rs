@@ -256,28 +256,19 @@ impl Runs<'_> {
     }
 
     fn reason(&self, verdict: Verdict) -> Option<String> {
-        let (origin, yardstick) = (self.name(RunRole::Origin), self.name(RunRole::Yardstick));
-        let cause = match verdict {
-            Verdict::Safe | Verdict::Unsafe(None) => return None,
-            Verdict::Identical => {
-                return Some(format!("{yardstick} and the candidate are identical to {origin}"));
-            }
-            Verdict::Unsafe(Some(cause)) | Verdict::Undecided(cause) => cause,
-        };
-        Some(match cause {
-            Cause::NotFinite { run, row, value } => {
+        match verdict {
+            Verdict::Unsafe(Some(Cause::NotFinite { run, row, value }))
+            | Verdict::Undecided(Cause::NotFinite { run, row, value }) => {
                 let (name, value) =
                     (self.name(run), number_format::shortest(FormatId::F64, value.to_bits()));
                 let advice =
                     format!("if that marks no data, pass --missing {value} --skip-missing");
-                format!("{name} is not finite: row {row} holds {value}; {advice}")
+                Some(format!("{name} is not finite: row {row} holds {value}; {advice}"))
             }
-            Cause::NoValues => "no row has a value in all three files".into(),
-            Cause::Constant(run) => format!("{} is constant, so it has no signal", self.name(run)),
-            Cause::Equal => format!("{yardstick} equals {origin}, so it allows no error at all"),
-            Cause::Shifted => {
-                format!("{yardstick} is {origin} plus a constant, so there is no floor")
+            Verdict::Undecided(Cause::NoValues) => {
+                Some("no row has a value in all three files".into())
             }
-        })
+            _ => verdict.reason(|run| self.name(run)),
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Numerical experiments, and the criteria that judge a run in lower precision.
+//! Numerical experiments.
 //!
 //! This crate depends on `exacta-engine` and `exacta-input`, and only the command uses it. It may
 //! change in any release. The manual's pages on studies and precision have the methods.
@@ -9,12 +9,12 @@
 #![expect(missing_docs, missing_debug_implementations, reason = "only Exacta's crates use this")]
 
 pub mod burgers;
-pub mod precision;
 pub mod pulse;
 mod report;
 pub mod threebody;
 
 use exacta_core::FormatId;
+pub use exacta_engine::precision;
 use exacta_input::number_format;
 use serde::{Serialize, Serializer};
 

@@ -8,18 +8,20 @@ use exacta_core::exact::Moments;
 use exacta_core::exact::definitions::{self, scatter};
 use exacta_core::residual::checked_two_sum;
 use exacta_core::{Dot, State};
-use exacta_engine::Result;
-use exacta_engine::totals::LongNumber;
 use num_bigint::BigInt;
 use num_rational::BigRational;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+use crate::Result;
+use crate::totals::LongNumber;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wrap {
     Never,
     /// The values are angles in radians, and a difference is taken into (−π, π].
     Phase,
 }
 
+#[derive(Debug)]
 pub struct RunPair {
     wrap: Wrap,
     runs: [Moments<f64>; 2],

@@ -6,12 +6,12 @@
 
 mod pair;
 
-use exacta_engine::Result;
 use num_rational::BigRational;
 use num_traits::{ToPrimitive, Zero};
 
 use self::pair::RunPair;
 pub use self::pair::Wrap;
+use crate::Result;
 
 /// 20·log10(2): what one more bit of precision adds to a signal-to-noise ratio.
 pub const DB_PER_BIT: f64 = 20.0 * std::f64::consts::LOG10_2;
@@ -51,6 +51,7 @@ pub enum Cause {
     Shifted,
 }
 
+#[derive(Debug)]
 pub struct SignalToNoise {
     pub verdict: Verdict,
     pub floor_db: f64,
@@ -62,6 +63,7 @@ pub struct SignalToNoise {
     pub offset_exceeds_floor: bool,
 }
 
+#[derive(Debug)]
 pub struct ErrorBudget {
     pub verdict: Verdict,
     pub ratio: f64,
@@ -70,6 +72,7 @@ pub struct ErrorBudget {
 }
 
 /// The moments of one field in three runs.
+#[derive(Debug)]
 pub struct Field {
     yardstick: RunPair,
     candidate: RunPair,
@@ -181,6 +184,29 @@ impl Verdict {
             Self::Identical => "identical",
             Self::Undecided(_) => "undecided",
         }
+    }
+
+    /// Why the verdict does not come from comparing two figures, if it does not.
+    pub fn reason(self, name: impl Fn(RunRole) -> String) -> Option<String> {
+        let (origin, yardstick) = (name(RunRole::Origin), name(RunRole::Yardstick));
+        let cause = match self {
+            Self::Safe | Self::Unsafe(None) => return None,
+            Self::Identical => {
+                return Some(format!("{yardstick} and the candidate are identical to {origin}"));
+            }
+            Self::Unsafe(Some(cause)) | Self::Undecided(cause) => cause,
+        };
+        Some(match cause {
+            Cause::NotFinite { run, row, value } => {
+                format!("{} is not finite: element {row} holds {value}", name(run))
+            }
+            Cause::NoValues => "the runs have no values".into(),
+            Cause::Constant(run) => format!("{} is constant, so it has no signal", name(run)),
+            Cause::Equal => format!("{yardstick} equals {origin}, so it allows no error at all"),
+            Cause::Shifted => {
+                format!("{yardstick} is {origin} plus a constant, so there is no floor")
+            }
+        })
     }
 }
 
