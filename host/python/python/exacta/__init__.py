@@ -7,7 +7,7 @@ The bits do not depend on the order of the terms, on their layout or chunks, or 
 1.0
 """
 
-from . import _native, propagator
+from . import _native, precision, propagator
 from ._accumulator import Accumulator
 from ._groups import aggregate, aggregate_segments, bincount
 from ._matrix import ResidentMatrix
@@ -48,6 +48,7 @@ __all__ = [
     "nansum",
     "nanvar",
     "norm",
+    "precision",
     "propagator",
     "residual",
     "save",
