@@ -121,6 +121,8 @@ WITNESSES = {
     "total's dtype": lambda: np.array([1, TINY, -1]).sum(dtype=float),
     "integer array": lambda: BIG * ONES - 2**24,
     "integers into a narrow output": lambda: np.subtract(BIG, 2.0**24, out=np.zeros(1)),
+    "integers into a narrow total": lambda: np.mean(np.append(BIG, -(2**24)), out=np.zeros(())),
+    "keyword operand": lambda: np.diff(NEARLY_ONES[:1], prepend=1),
     "function of integers": lambda: np.log(BIG) - np.log(BIG - 1),
     "math": lambda: math.exp(TINY) - 1,
     "where": lambda: np.where(ONES > 0, 1.0, 0) + TINY - 1,
@@ -265,7 +267,7 @@ def writes_an_overlap(u=NEARLY_ONES, view=NEARLY_ONES[1:]):
 
 
 VECTOR, SPARSE, STARTED = Vector(), scipy.sparse.eye_array(2), terms()
-CACHED, MASKED = functools.cache(helper), np.ma.ones(2)
+CACHED, MASKED, BY_STEP = functools.cache(helper), np.ma.ones(2), {0.1: 5}
 
 
 @pytest.mark.parametrize(
@@ -278,7 +280,11 @@ CACHED, MASKED = functools.cache(helper), np.ma.ones(2)
         (lambda: np.float_power(ONES, 2, out=np.ones(2)), "f32", "float_power"),
         (lambda: np.add.reduce(ONES), "f32", "add.reduce"),
         (lambda: np.mean(BIG), "f32", "numpy.mean computed in float64"),
-        (lambda: np.sum(ONES, 0, "f8"), "f32", "numpy.sum computed in float64"),
+        (lambda: np.sum(ONES, 0, "f8", np.zeros(())), "f32", "numpy.sum"),
+        (lambda: np.sum(a=ONES), "f16", "numpy.sum"),
+        (lambda: np.mean(BIG, dtype=float), "f16", "numpy.mean"),
+        (lambda: BY_STEP.get(0.1), "f32", "keys are floats"),
+        (lambda: 0.1 in BY_STEP, "f32", "keys are floats"),
         (lambda: np.pad(ONES, 1, "linear_ramp"), "f32", "linear_ramp"),
         (lambda: ONES.view(np.int64), "f32", "ndarray.view"),
         (lambda: ONES.sum(), "f16", "ndarray.sum may keep its totals in a wider format"),

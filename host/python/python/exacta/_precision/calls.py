@@ -48,7 +48,7 @@ def call_library(region: "Region", function: Any, arguments: list[Any], options:
         if not library.keeps_integers(function) or any(map(region.holds_floats, inputs)):
             arguments[: function.nin] = [region.as_floats(it) for it in inputs]
     else:
-        function = _on_whole_arrays(region, function, arguments)
+        function = _on_whole_arrays(region, function, arguments, options)
 
     # These are noted first, since a call that fails may have written a part.
     outputs = options.get("out", ())
@@ -71,18 +71,26 @@ def lowered_key(region: "Region", options: Options) -> Options:
     return {**options, "key": lambda item: region.call(key, region.read(item))}
 
 
-def _on_whole_arrays(region: "Region", function: Any, arguments: list[Any]) -> Any:
+def _on_whole_arrays(
+    region: "Region", function: Any, arguments: list[Any], options: Options
+) -> Any:
     """The function to call for one that computes. Integer arrays beside floats become floats."""
     narrow = function if function in library.ELEMENTWISE else library.accumulating(function)
     if narrow is None:
         raise Refusal(f"{name_of(function)} is not known to compute in {region.format.name}")
-    if any(map(region.holds_floats, arguments)):
+    if function in library.ACCUMULATING and any(isinstance(it, str) for it in arguments):
+        raise Refusal(f"{name_of(function)} is lowered with a type's name only as dtype=")
+    given = [*arguments, *options.values()]
+    names_floats = any(isinstance(it, np.dtype) and it in region.format.dtypes for it in given)
+    if names_floats or region.holds_floats(given):
         if function not in library.ELEMENTWISE and not region.format.is_single:
             raise Refusal(f"{name_of(function)} may keep its totals in a wider format")
         for index, argument in enumerate(arguments):
             # A list of integers after the first argument may be of axes.
             if type(argument) is np.ndarray or region.holds_floats(argument):
                 arguments[index] = region.as_floats(argument)
+        for key in options.keys() & {"a", "b", "x", "prepend", "append"}:
+            options[key] = region.as_floats(options[key])
     return narrow
 
 

@@ -116,6 +116,13 @@ class Region:
     def local(self, container: Any) -> Any:
         return LocalList(container) if type(container) is list else LocalDict(container)
 
+    def searched(self, container: Any) -> Any:
+        """A narrowed key would miss its entry, and the region would go on as if there were none."""
+        is_hashed = isinstance(container, dict | set | frozenset)
+        if is_hashed and any(isinstance(key, float) for key in container):
+            raise Refusal("it searches a dictionary or a set whose keys are floats")
+        return container
+
     def rounded(self, value: Any) -> Any:
         """A new value that took no arithmetic, in the region's format."""
         if isinstance(value, list | tuple):
@@ -274,6 +281,8 @@ class Region:
     def _call_container(
         self, method: Any, owner: Any, arguments: tuple[Any, ...], options: dict[str, Any]
     ) -> Any:
+        if arguments and type(arguments[0]) in self._scalars:
+            self.searched(owner)
         if method.__name__ in ("append", "extend"):
             self.boundary.note_change(owner, len(owner))
         elif method.__name__ not in ("get", "keys", "values", "items", "index", "count", "copy"):

@@ -141,6 +141,13 @@ class _Rewriter(ast.NodeTransformer):
         operands = ast.List([self.visit(node.left), self.visit(node.right)], ast.Load())
         return _hook(node, "binary", type(node.op).__name__, operands)
 
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        self.generic_visit(node)
+        for index, operation in enumerate(node.ops):
+            if isinstance(operation, ast.In | ast.NotIn):
+                node.comparators[index] = _hook(node, "searched", node.comparators[index])
+        return node
+
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.stmt:
         target, operation, value = node.target, type(node.op).__name__, self.visit(node.value)
         if isinstance(target, ast.Name):
