@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from contextlib import contextmanager
 from itertools import combinations
 from math import dist
+from statistics import median_low
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -20,6 +22,8 @@ FLAGS = [
     "--disable-sync",
 ]
 DESKTOP, PHONE = 1200, 360
+# Phones, and the narrowest screens that get each of the wider layouts.
+WIDTHS = [PHONE, 390, 609, 897, DESKTOP]
 FILE = "<b>&.csv"
 NAMES = ["</script><b>Sun", "Étoile &amp; co", "W" * 40]
 # The plots that are empty, or that draw or write beyond their own edges.
@@ -28,6 +32,17 @@ STRAYS = """[...document.querySelectorAll("figure > svg")].filter((plot) => {
   const inside = Math.min(box.x, box.y, view.width - box.x - box.width) > -2;
   return !inside || !plot.querySelector(".series circle, .series path[d*=L]");
 }).map((plot) => plot.ariaLabel)"""
+# The cells that reach past their table's box, or whose text reaches past them.
+CUT = """[...document.querySelectorAll("th, td")].filter((cell) => {
+  const [own, box] = [cell, cell.closest(".table")].map((it) => it.getBoundingClientRect());
+  return own.right > box.right + 1 || cell.scrollWidth > cell.clientWidth + 1;
+}).map((cell) => cell.textContent)"""
+# Each figure that can be seen, with the names of its section, row and column.
+FIGURES = """[...document.querySelectorAll("td + td")].filter((cell) => cell.checkVisibility())
+  .map((cell) => [
+    cell.closest("section").querySelector("h2"), cell.parentNode.cells[0],
+    cell.closest("table").rows[0].cells[cell.cellIndex], cell,
+  ].map((it) => it.textContent)).sort()"""
 
 
 def study(folder, *args):
@@ -42,6 +57,22 @@ def threebody(tmp_path_factory):
     """A tolerance that f32 exceeds in this short run, and f64's rounding does not."""
     folder = tmp_path_factory.mktemp("threebody")
     return study(folder, "threebody", "--tolerance", "1e-6", "--ensemble", "2")
+
+
+@pytest.fixture(scope="module")
+def on_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("on_model")
+    return study(folder, "threebody", "--on", "model", "--duration", "2", "--ensemble", "2")
+
+
+@pytest.fixture(scope="module")
+def pulse(tmp_path_factory):
+    return study(tmp_path_factory.mktemp("pulse"), "pulse")
+
+
+@pytest.fixture(scope="module")
+def burgers(tmp_path_factory):
+    return study(tmp_path_factory.mktemp("burgers"), "burgers")
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +106,7 @@ def opened(browser, path, width=DESKTOP):
     page.goto(path.as_uri())
     yield page
     context.close()
-    assert (complaints, requests) == ([], [path.as_uri()])
+    assert (complaints, set(requests)) == ([], {path.as_uri()})
 
 
 def panel(page, side):
@@ -102,6 +133,20 @@ def shape_of(phase):
 def error(page, side):
     text = panel(page, side).locator(".error").inner_text()
     return float(text.removeprefix("E = ").replace("\N{MINUS SIGN}", "-"))
+
+
+def answer(page):
+    """The paragraph straight after the title, in the characters that Python would print."""
+    text = page.locator("h1 + p").inner_text()
+    return text.replace("\N{MINUS SIGN}", "-").replace("\N{NO-BREAK SPACE}", " ")
+
+
+def section(page, title):
+    return page.locator("section", has=page.get_by_role("heading", name=title))
+
+
+def median_horizon(errors):
+    return median_low((it["time"], it["lower_bound"]) for it in errors["horizons"])
 
 
 def test_play_moves_the_bodies_until_paused(browser, threebody):
@@ -163,12 +208,13 @@ def test_a_panel_shows_the_numbers_of_its_variant_and_reference(browser, threebo
 
 def test_a_users_names_stay_text(browser, unsoftened):
     with opened(browser, unsoftened[0], PHONE) as page:
-        expect(page.locator("body > p").first).to_contain_text(FILE)
+        expect(page.locator(".answer + p")).to_contain_text(FILE)
         expect(page.locator("footer")).to_contain_text(FILE)
         expect(page.locator(".bodies bdi")).to_have_text(NAMES)
         expect(page.locator("table").last.locator("td:first-child")).to_have_text(NAMES)
         expect(page.locator("b")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE
+        assert page.evaluate(CUT) == []
 
 
 def test_runs_that_leave_their_reference_are_drawn_apart_from_it(browser, unsoftened):
@@ -185,12 +231,130 @@ def test_runs_that_leave_their_reference_are_drawn_apart_from_it(browser, unsoft
         assert shape(centres(page, 0, "reference")) == pytest.approx(run, abs=1e-3)
 
 
-@pytest.mark.parametrize("name", ["threebody", "pulse", "burgers"])
-def test_a_page_fits_the_screen(browser, threebody, tmp_path, name):
-    path, _ = threebody if name == "threebody" else study(tmp_path, name)
-    for width in (DESKTOP, PHONE):
-        with opened(browser, path, width) as page:
+def test_the_player_tells_its_one_start_from_the_median(browser, threebody, unsoftened):
+    path, numbers = threebody
+    outcomes = numbers["quality"]["steps"][0]["variants"]
+    assert any(
+        median_horizon(it["total"])[0] != it["total"]["horizons"][0]["time"] for it in outcomes
+    )
+    with opened(browser, path) as page:
+        expect(page.locator("#player")).to_contain_text("shows one start")
+        for outcome in outcomes:
+            page.get_by_label("Left variant").select_option(outcome["variant"])
+            text = panel(page, 0).locator(".median").inner_text()
+            time, lower_bound = median_horizon(outcome["total"])
+            assert text.startswith("Median of 2 starts")
+            assert ("beyond" in text) == lower_bound
+            assert float(text.split()[-1]) == pytest.approx(time, rel=1e-4)
+    with opened(browser, unsoftened[0]) as page:
+        assert "median" not in page.locator("#player").inner_text().lower()
+
+
+def test_after_back_the_controls_agree_with_the_panels(browser, threebody):
+    path, numbers = threebody
+    outcomes = {it["variant"]: it for it in numbers["quality"]["steps"][0]["variants"]}
+    with opened(browser, path) as page:
+        page.get_by_label("Left variant").select_option("f64 plain")
+        page.get_by_label("Right variant").select_option("posit32 quire")
+        page.get_by_label("Reference", exact=True).select_option("map")
+        slider = page.get_by_label("Time", exact=True)
+        slider.fill("200")
+        page.goto("about:blank")
+        page.go_back()
+        time = numbers["quality"]["times"][int(slider.input_value())]
+        assert float(page.locator(".clock").inner_text().split()[-1]) == pytest.approx(time, 1e-4)
+        reference = page.get_by_label("Reference", exact=True).input_value()
+        for side in (0, 1):
+            outcome = outcomes[panel(page, side).locator("select").input_value()]
+            horizon = outcome[{"truth": "total", "map": "rounding"}[reference]]["horizons"][0]
+            last = panel(page, side).locator(".verdict").inner_text().split()[-1]
+            assert last == ("end" if horizon["lower_bound"] else f"{horizon['time']:.5g}")
+
+
+def test_the_threebody_page_opens_with_what_lasts_longest(browser, threebody, on_model):
+    path, numbers = threebody
+    outcomes = {it["variant"]: it for it in numbers["quality"]["steps"][0]["variants"]}
+    horizons = {name: median_horizon(it["total"]) for name, it in outcomes.items()}
+    early = [outcomes[name]["rounding"]["early"] for name in ("posit32 quire", "f64 plain")]
+    with opened(browser, path) as page:
+        pattern = (
+            r"longest by (.+?) t = (\S+), .* by (.+?) t = (\S+) .* loses to f64 plain .* (\S+)\."
+        )
+        best, longest, worst, shortest, factor = re.search(pattern, answer(page)).groups()
+    for names, time, pick in [(best, longest, max), (worst, shortest, min)]:
+        horizon = pick(horizons.values())
+        assert float(time) == pytest.approx(horizon[0], rel=1e-4)
+        named = [name for name in horizons if re.search(rf"\b{name}", names)]
+        assert named == [name for name in horizons if horizons[name] == horizon]
+    ratio = median_low(posit / f64 for posit, f64 in zip(*early, strict=True))
+    assert float(factor) == pytest.approx(ratio, rel=0.05)
+    with opened(browser, on_model[0]) as page:
+        assert "all follow the true trajectory to the end at t = 2 " in answer(page)
+
+
+def test_the_pulse_page_opens_with_when_lower_precision_is_safe(browser, pulse):
+    path, numbers = pulse
+    finest = [numbers[case][-1]["error"] for case in ("soliton", "self_phase_modulation")]
+    errors = [max(it[mode] for it in finest) for mode in ("mixed", "single", "double")]
+    with opened(browser, path) as page:
+        pattern = (
+            r"mixed precision is safe .*? (\S+), and single .*? (\S+); double reaches (\S+)\. "
+        )
+        shown = [float(it) for it in re.search(pattern, answer(page)).groups()]
+        assert shown == pytest.approx(errors, rel=0.05)
+        assert answer(page).endswith("mixed agrees with double and single refuses to run.")
+        for drift in numbers["drift"]:
+            expect(section(page, "Energy drift")).to_contain_text(f"The {drift['propagator']} one")
+
+
+def test_the_burgers_page_opens_with_the_grids_that_are_safe(browser, burgers):
+    path, numbers = burgers
+    for grid in numbers["grids"]:
+        safe = [it["above_time_floor"] and it["above_space_floor"] for it in grid["candidates"]]
+        assert safe == [True, True, False, False]
+    with opened(browser, path) as page:
+        assert "f32 is safe on every grid (to 128 points)" in answer(page)
+        assert "f16 on no grid, and bf16 on no grid." in answer(page)
+
+
+def test_lines_that_coincide_are_named_and_no_others(browser, threebody, pulse):
+    path, numbers = threebody
+    _, compensated, exact, *_ = numbers["quality"]["steps"][0]["variants"]
+    assert compensated["rounding"]["curve"] == exact["rounding"]["curve"]
+    with opened(browser, path) as page:
+        note = page.locator("figure", has_text="against the variant's own map").locator(".note")
+        expect(note).to_contain_text(": f64 compensated and f64 exact")
+        expect(note).not_to_contain_text("plain")
+    with opened(browser, pulse[0]) as page:
+        expect(section(page, "A damped band").locator("figure")).to_have_count(1)
+        expect(page.locator(".note", has_text="mixed \N{MINUS SIGN} double")).to_have_count(0)
+
+
+def test_schedules_and_checksums_say_where_they_come_from(browser, on_model):
+    path, numbers = on_model
+    with opened(browser, path) as page:
+        expect(section(page, "schedules")).to_contain_text("The schedules are scripted")
+        placement = section(page, "placement")
+        expect(placement).to_contain_text("The checksums come from the CPU")
+        expect(placement.locator(".findings")).to_contain_text("On model, all")
+        figures = page.evaluate(FIGURES)
+        for it in numbers["reproducibility"]["placement"]["variants"]:
+            where = ["Reproducibility: placement", it["variant"], "CRC-32 on the CPU"]
+            assert [*where, it["crc32"]] in figures
+
+
+@pytest.mark.parametrize("name", ["threebody", "on_model", "pulse", "burgers"])
+def test_a_page_fits_the_screen_and_keeps_every_figure(browser, request, name):
+    path, numbers = request.getfixturevalue(name)
+    with opened(browser, path) as page:
+        expect(page.locator("footer")).to_contain_text(f"exacta study {numbers['study']}")
+        figures = page.evaluate(FIGURES)
+        # No two columns of a table share a name, so each can be read apart from the others.
+        assert len({tuple(it[:3]) for it in figures}) == len(figures) > 20
+        assert page.locator("figure").count() >= 2
+        for width in WIDTHS:
+            page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate("document.documentElement.scrollWidth") == width
-            expect(page.locator("footer")).to_contain_text(f"exacta study {name}")
-            assert page.locator("figure").count() >= 2
             assert page.evaluate(STRAYS) == []
+            assert page.evaluate(CUT) == [], width
+            assert page.evaluate(FIGURES) == figures

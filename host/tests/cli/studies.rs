@@ -54,7 +54,8 @@ fn the_threebody_report_has_the_numbers_of_its_json() {
 #[test]
 fn without_out_the_findings_are_printed() {
     let outcome = Shell::new().run("study burgers --quick");
-    assert!(outcome.says(&["--out burgers.html"]).output().contains("- bf16 is above"));
+    let text = outcome.says(&["--out burgers.html"]).output();
+    assert!(text.starts_with("Here f32 is safe on every grid") && text.contains("- bf16 is above"));
 }
 
 #[test]

@@ -71,7 +71,7 @@ impl StudyResults for Burgers {
         );
         StudyReport {
             title: "Burgers' equation in lower precision",
-            introduction: vec![problem, scheme],
+            introduction: vec![self.answer(), problem, scheme],
             exhibit: None,
             sections: vec![self.errors(), self.floors()],
         }
@@ -79,6 +79,17 @@ impl StudyResults for Burgers {
 }
 
 impl Burgers {
+    fn answer(&self) -> String {
+        let [first, second, third, last] =
+            CANDIDATES.map(|it| (it.name(), self.extent(it, |_, run| run.is_safe())));
+        let [second, third, last] = [second, third, last].map(|(name, on)| format!("{name} {on}"));
+        format!(
+            "Here {} is safe {}, {second}, {third}, and {last}. A run is safe while its rounding \
+             adds less noise than the time step does, and less than the grid does.",
+            first.0, first.1
+        )
+    }
+
     fn runs(&self, arithmetic: SolverArithmetic) -> impl Iterator<Item = (&Level, &Candidate)> {
         self.grids.iter().filter_map(move |level| Some((level, level.candidate(arithmetic)?)))
     }

@@ -68,12 +68,13 @@ impl StudyResults for Pulse {
              source, the Kerr term, takes two Fourier transforms at each stage.",
             self.points
         );
-        let precisions = "Double is all f64, and single all f32 with the default propagator. Mixed \
+        let precisions = "Double is all f64, and single all f32, with each factor of the \
+            propagator found in f64 and rounded once. Mixed \
             forms each stage's input in f64, divides it by a power of two, narrows it once, and \
             evaluates the source in f32. Its state, stages and propagators stay in f64.";
         StudyReport {
             title: "A pulse in double, single and mixed precision",
-            introduction: vec![problem, precisions.into()],
+            introduction: vec![self.answer(), problem, precisions.into()],
             exhibit: None,
             sections: vec![
                 self.closed_forms(),
@@ -87,6 +88,29 @@ impl StudyResults for Pulse {
 }
 
 impl Pulse {
+    fn answer(&self) -> String {
+        let finest = [&self.soliton, &self.self_phase_modulation].map(|runs| &runs[runs.len() - 1]);
+        let error = |precision| finest[0].error.of(precision).max(finest[1].error.of(precision));
+        let damped = |DampedOutcome { precision, end }: &DampedOutcome| {
+            let outcome = match *end {
+                End::Refused(_) => "refuses to run",
+                End::DistanceFromDouble(..=AGREEMENT) => "agrees with double",
+                End::DistanceFromDouble(_) => "departs from double",
+            };
+            format!("{} {outcome}", precision.name())
+        };
+        format!(
+            "Over {} steps of these pulses, mixed precision is safe if you can accept a relative \
+             error of {:.1e}, and single if you can accept {:.1e}; double reaches {:.1e}. Under \
+             strong damping, {}.",
+            finest[0].steps,
+            error(PulsePrecision::Mixed),
+            error(PulsePrecision::Single),
+            error(PulsePrecision::Double),
+            self.damped_band.outcomes.iter().map(damped).collect::<Vec<_>>().join(" and ")
+        )
+    }
+
     fn closed_forms(&self) -> Section {
         let cases =
             [("Soliton", &self.soliton), ("Self-phase modulation", &self.self_phase_modulation)];
@@ -105,11 +129,11 @@ impl Pulse {
         let header = [
             "Steps",
             "Soliton: double",
-            "single",
-            "mixed",
+            "Soliton: single",
+            "Soliton: mixed",
             "Modulation: double",
-            "single",
-            "mixed",
+            "Modulation: single",
+            "Modulation: mixed",
         ];
         Section {
             title: "Closed forms",
@@ -156,9 +180,13 @@ impl Pulse {
                 "The soliton runs in double precision, and only the propagator's form changes. Each \
                  step of 1/{} turns the carrier by {TURN_PER_STEP} radians and moves the pulse by \
                  {SHIFT_PER_STEP}, so the factors have phases of every kind. A factor's modulus \
-                 misses 1 by its rounding error, the same at every step. The naive form casts its \
-                 arguments to f32 first. “Factors alone” repeats the run with no source. A \
-                 slope of 1, taken over the last decade, is a linear drift.",
+                 misses 1 by its rounding error, the same at every step. “Factors alone” repeats \
+                 the run with no source. A slope of 1, taken over the last decade, is a linear \
+                 drift.\n\
+                 A propagator is the factor exp(x + iθ) that carries one frequency over a step. The \
+                 naive one casts x and θ to f32, and calls the platform's functions. The binary32 \
+                 one reduces them in f64, and then works in f32. The default one works in f64, and \
+                 rounds its result once to f32. The f64 one keeps its result in f64.",
                 1.0 / DRIFT_STEP
             ),
             findings: self.drift.iter().map(finding).collect(),

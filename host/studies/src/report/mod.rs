@@ -2,6 +2,7 @@
 
 mod axis;
 mod plot;
+mod table;
 
 use std::io::{Read, Seek, SeekFrom};
 
@@ -10,6 +11,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
 
 pub use self::axis::PlotAxis;
 pub use self::plot::{Colour, Plot, Series};
+pub use self::table::ReportTable;
 
 /// A report is known by its footer, so that no other page is taken for one.
 pub const FILE: FileKind = FileKind {
@@ -25,6 +27,7 @@ pub const FILE: FileKind = FileKind {
 
 pub struct StudyReport {
     pub title: &'static str,
+    /// The first paragraph is the study's answer, in a sentence or two.
     pub introduction: Vec<String>,
     /// Markup to show between the introduction and the sections.
     pub exhibit: Option<Markup>,
@@ -40,24 +43,6 @@ pub struct Section {
     pub table: ReportTable,
 }
 
-/// The first column names the rows, and the others hold figures.
-pub struct ReportTable {
-    header: Vec<String>,
-    rows: Vec<Vec<String>>,
-}
-
-impl ReportTable {
-    pub fn new(
-        header: impl IntoIterator<Item = impl Into<String>>,
-        rows: impl IntoIterator<Item = Vec<String>>,
-    ) -> Self {
-        Self {
-            header: header.into_iter().map(Into::into).collect(),
-            rows: rows.into_iter().collect(),
-        }
-    }
-}
-
 impl StudyReport {
     pub fn findings(&self) -> impl Iterator<Item = &str> {
         self.sections.iter().flat_map(|section| &section.findings).map(String::as_str)
@@ -66,7 +51,8 @@ impl StudyReport {
     pub fn text(&self) -> String {
         let section = |it: &Section| format!("{}\n- {}", it.title, it.findings.join("\n- "));
         let with_findings = self.sections.iter().filter(|it| !it.findings.is_empty());
-        with_findings.map(section).collect::<Vec<_>>().join("\n\n")
+        let answer = self.introduction.first().cloned();
+        answer.into_iter().chain(with_findings.map(section)).collect::<Vec<_>>().join("\n\n")
     }
 
     pub fn html(&self, command: &str) -> String {
@@ -81,7 +67,10 @@ impl StudyReport {
                 }
                 body {
                     h1 { (self.title) }
-                    @for paragraph in &self.introduction { p { (paragraph) } }
+                    @if let Some((answer, rest)) = self.introduction.split_first() {
+                        p.answer { (typeset(answer)) }
+                        @for paragraph in rest { p { (paragraph) } }
+                    }
                     @if let Some(exhibit) = &self.exhibit { (exhibit) }
                     @for section in &self.sections { (section) }
                     footer {
@@ -106,6 +95,14 @@ fn typeset(text: &str) -> String {
     text.split(' ').map(word).collect::<Vec<_>>().join(" ").replace(" = ", "\u{a0}=\u{a0}")
 }
 
+/// `a, b and c`; nothing for no items.
+pub fn listed(items: &[&str]) -> Option<String> {
+    Some(match items.split_last()? {
+        (only, []) => (*only).into(),
+        (last, others) => format!("{} and {last}", others.join(", ")),
+    })
+}
+
 impl Render for Section {
     fn render(&self) -> Markup {
         html! {
@@ -116,18 +113,7 @@ impl Render for Section {
                     ul.findings { @for finding in &self.findings { li { (typeset(finding)) } } }
                 }
                 div.plots { @for plot in &self.plots { (plot) } }
-                div.table { (self.table) }
-            }
-        }
-    }
-}
-
-impl Render for ReportTable {
-    fn render(&self) -> Markup {
-        html! {
-            table {
-                thead { tr { @for name in &self.header { th scope="col" { (name) } } } }
-                tbody { @for row in &self.rows { tr { @for cell in row { td { (typeset(cell)) } } } } }
+                (self.table)
             }
         }
     }

@@ -6,6 +6,7 @@ use std::fmt::Write;
 use maud::{Markup, Render, html};
 
 use super::axis::PlotAxis;
+use super::listed;
 
 const WIDTH: f64 = 480.0;
 const HEIGHT: f64 = 320.0;
@@ -17,6 +18,13 @@ const BOTTOM: f64 = HEIGHT - 46.0;
 
 /// A solid line with no more points than this shows each of them.
 const MOST_MARKS: usize = 16;
+
+/// Two lines coincide if this share of the shorter one is within a stroke's width of the other.
+const COINCIDING_SHARE: f64 = 0.75;
+const STROKE_WIDTH: f64 = 2.0;
+
+/// Where each point of a series is drawn, if it is.
+type Places = Vec<Option<(f64, f64)>>;
 
 pub struct Plot {
     pub title: String,
@@ -115,8 +123,7 @@ impl Series {
         }
     }
 
-    fn draw(&self, place: impl Fn(f64, f64) -> Option<(f64, f64)>) -> Markup {
-        let places: Vec<_> = self.points.iter().map(|&(x, y)| place(x, y)).collect();
+    fn draw(&self, places: &Places) -> Markup {
         let mut path = String::new();
         for stretch in places.split(Option::is_none) {
             for (index, (x, y)) in stretch.iter().flatten().enumerate() {
@@ -141,13 +148,37 @@ fn between(from: f64, to: f64, fraction: f64) -> f64 {
     (10.0 * (from + (to - from) * fraction)).round() / 10.0
 }
 
+fn coincide(a: &Places, b: &Places) -> bool {
+    let shorter = a.iter().flatten().count().min(b.iter().flatten().count());
+    let pairs = a.iter().zip(b).filter_map(|(a, b)| a.zip(*b));
+    let close = pairs.filter(|(a, b)| (a.0 - b.0).hypot(a.1 - b.1) <= STROKE_WIDTH).count();
+    close > 1 && close as f64 >= COINCIDING_SHARE * shorter as f64
+}
+
+/// Names the lines that hide each other, which a reader would otherwise look for in vain.
+fn coinciding(drawn: &[(&Series, Places)]) -> Option<String> {
+    let mut groups: Vec<(&Places, Vec<&str>)> = Vec::new();
+    for (series, places) in drawn.iter().filter(|(series, _)| series.is_line()) {
+        match groups.iter_mut().find(|(first, _)| coincide(first, places)) {
+            Some((_, names)) => names.push(&series.name),
+            None => groups.push((places, vec![&series.name])),
+        }
+    }
+    let shared = groups.iter().filter(|(_, names)| names.len() > 1);
+    let lists: Vec<_> = shared.filter_map(|(_, names)| listed(names)).collect();
+    (!lists.is_empty())
+        .then(|| format!("These lines coincide, all or most of the way: {}.", lists.join("; ")))
+}
+
 impl Render for Plot {
     fn render(&self) -> Markup {
         let points = || self.series.iter().flat_map(|series| &series.points);
         let (across, up) = (self.x.fit(points().map(|p| p.0)), self.y.fit(points().map(|p| p.1)));
         let left = if self.y.has_names() { LEFT_OF_NAMES } else { LEFT };
         let (x_at, y_at) = (|at| between(left, RIGHT, at), |at| between(BOTTOM, TOP, at));
-        let place = |x, y| Some((x_at(across.fraction(x)?), y_at(up.fraction(y)?)));
+        let place = |&(x, y): &(f64, f64)| Some((x_at(across.fraction(x)?), y_at(up.fraction(y)?)));
+        let drawn: Vec<_> =
+            self.series.iter().map(|it| (it, it.points.iter().map(place).collect())).collect();
         html! {
             figure {
                 figcaption { (self.title) }
@@ -164,13 +195,14 @@ impl Render for Plot {
                     text transform="rotate(-90)" x=(-y_at(0.5)) y="12" text-anchor="middle" {
                         (self.y.label)
                     }
-                    @for series in &self.series { (series.draw(place)) }
+                    @for (series, places) in &drawn { (series.draw(places)) }
                 }
                 div.legend {
                     @for series in &self.series {
                         span { svg width="22" height="10" { (series.key()) } (series.name) }
                     }
                 }
+                @if let Some(note) = coinciding(&drawn) { p.note { (note) } }
             }
         }
     }

@@ -1,5 +1,6 @@
 //! What the three-body runs show, one axis at a time.
 
+mod answer;
 mod cost;
 mod diagnostics;
 mod player;
@@ -32,7 +33,11 @@ impl StudyResults for ThreeBody {
                         does that buy in quality and reproducibility, and what does it cost?";
         StudyReport {
             title: "Three bodies in seven arithmetics",
-            introduction: vec![format!("{} {law}", scenario.description), question.into()],
+            introduction: vec![
+                self.answer(),
+                format!("{} {law}", scenario.description),
+                question.into(),
+            ],
             exhibit: Some(self.player()),
             sections: vec![
                 self.overview(),
@@ -56,7 +61,7 @@ impl ThreeBody {
             "A horizon is the time at which a variant's error passes {:e}, so a later one is \
              better. It is taken against the variant's own steps without rounding, and against \
              the true trajectory, as the median over {}. The results are those of one sum of \
-             forces under {} schedules. The latency is that of one trajectory, as measured.",
+             forces under {} scripted schedules. The latency is that of one trajectory, as measured.",
             self.scenario.tolerance,
             counted(self.scenario.ensemble, "start"),
             self.reproducibility.force_sum.schedules

@@ -44,8 +44,8 @@ function place(track, body, time) {
 
 function shown(panel) {
   const variant = film.variants[panel.querySelector("select").selectedIndex];
-  const { track, errors, horizon } = variant[against.value];
-  return { run: film.tracks[variant.track], reference: film.tracks[track], errors, horizon };
+  const { track, ...figures } = variant[against.value];
+  return { run: film.tracks[variant.track], reference: film.tracks[track], ...figures };
 }
 
 // The radius in view at each sample, for both panels. It opens ahead of a body that leaves, but
@@ -95,8 +95,15 @@ function drawBodies(layer, track, time, zoom, margin) {
   });
 }
 
+// Ties go to even, as they do in the tables.
+const FIVE_DIGITS = new Intl.NumberFormat("en", {
+  maximumSignificantDigits: 5,
+  roundingMode: "halfEven",
+  useGrouping: false,
+});
+
 function short(number) {
-  const rounded = Number(number.toPrecision(5));
+  const rounded = Number(FIVE_DIGITS.format(number));
   const plain = rounded === 0 || (rounded >= 1e-3 && rounded < 1e6);
   return plain ? String(rounded) : rounded.toExponential().replace("+", "").replace("-", "−");
 }
@@ -143,6 +150,7 @@ function choose() {
   for (const panel of panels) {
     const paths = BODIES.map((body) => path(shown(panel).reference, body, 0, LAST, ROOM));
     panel.querySelector(".whole").setAttribute("d", paths.join(""));
+    panel.querySelector(".median span").textContent = shown(panel).median;
   }
   draw();
 }

@@ -15,13 +15,22 @@ const FIRST_SHOWN: [Variant; 2] = [Variant::F32Plain, Variant::F32Exact];
 impl ThreeBody {
     pub(super) fn player(&self) -> Markup {
         let last = self.quality.times.len() - 1;
+        let starts = self.scenario.ensemble;
+        // After Back, a browser would restore the controls' values without telling the script.
+        // `autocomplete="off"` stops that.
         html! {
             style { (PreEscaped(include_str!("player.css"))) }
             section #player aria-label="Animation" {
+                @if starts > 1 {
+                    p.key {
+                        "The animation shows one start, the scenario's own. The tables give medians \
+                         over " (starts) " nearby starts, so their horizons can differ from this one's."
+                    }
+                }
                 div.panels { @for (side, shown) in ["Left", "Right"].iter().zip(FIRST_SHOWN) {
                     div.panel {
                         div.heading {
-                            select aria-label={ (side) " variant" } {
+                            select aria-label={ (side) " variant" } autocomplete="off" {
                                 @for variant in Variant::ALL {
                                     option selected[variant == shown] { (variant.name()) }
                                 }
@@ -36,16 +45,18 @@ impl ThreeBody {
                             g.scale transform="translate(-188 158)" { path {} text y="-7" {} }
                         }
                         div.verdict {}
+                        div.median hidden[starts == 1] { "Median of " (starts) " starts: " span {} }
                     }
                 } }
                 div.controls {
                     button type="button" { "Play" }
-                    input type="range" aria-label="Time" min="0" max=(last) step="any" value="0";
+                    input type="range" aria-label="Time" min="0" max=(last) step="any" value="0"
+                        autocomplete="off";
                     span.clock {}
                 }
                 p.key {
                     "Discs are the variant's bodies. Rings are those of "
-                    select aria-label="Reference" {
+                    select aria-label="Reference" autocomplete="off" {
                         option value="truth" { "the true trajectory" }
                         option value="map" { "its own map, without rounding" }
                     }
@@ -55,7 +66,7 @@ impl ThreeBody {
                 } }
                 noscript { p { "The animation needs JavaScript. The rest of the page does not." } }
             }
-            // The JSON holds only numbers and fixed keys, so no text of the user's gets into a
+            // The JSON holds only numbers and fixed words, so no text of the user's gets into a
             // script.
             script #film type="application/json" { (PreEscaped(self.film().to_string())) }
             script { (PreEscaped(include_str!("player.js"))) }
@@ -76,7 +87,8 @@ impl ThreeBody {
         let against = |track: usize, errors: &ErrorSeries| {
             let texts: Vec<_> =
                 errors.curve.iter().map(|JsonFloat(it)| format!("{it:.1e}")).collect();
-            json!({"track": track, "errors": texts, "horizon": errors.horizons[0]})
+            let (horizon, median) = (errors.horizons[0], errors.horizon().phrase());
+            json!({"track": track, "errors": texts, "horizon": horizon, "median": median})
         };
         let mut variants = Vec::new();
         for VariantTracks { variant, run, map } in &self.tracks.variants {

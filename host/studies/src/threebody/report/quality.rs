@@ -99,7 +99,7 @@ impl ThreeBody {
                 self.horizons(|it| &it.rounding),
             ],
             table: ReportTable::new(
-                ["Variant", "Early error", "at h/2", "Horizon", "at h/2"],
+                ["Variant", "Early error", "Early error at h/2", "Horizon", "Horizon at h/2"],
                 Variant::ALL.map(row),
             ),
         }
@@ -191,8 +191,8 @@ impl ThreeBody {
                     "Its map's",
                     "Limited by",
                     "Horizon at h/2",
-                    "Its map's",
-                    "Limited by",
+                    "Its map's at h/2",
+                    "Limited at h/2 by",
                 ],
                 Variant::ALL.map(row),
             ),

@@ -16,7 +16,10 @@ impl ThreeBody {
              blocks, singly or in sevens. The workers' totals are merged in order, in reverse or \
              shuffled. That makes {schedules} schedules, and a result is the bits of all {} \
              components of force. The table counts distinct results, also with one thing varied \
-             at a time.",
+             at a time.\n\
+             The schedules are scripted: the study fixes each deal and each order of arrival, and \
+             seeds the shuffles. They show what threads could do to a sum, and not what this \
+             machine's threads happened to do.",
             WORKERS[0],
             WORKERS[WORKERS.len() - 1],
             2 * bodies
@@ -78,13 +81,16 @@ impl ThreeBody {
                      lane. Its states are compared with those of a run on the CPU at every \
                      sample, and its exact totals at every checkpoint. Otherwise it is sent each \
                      stage's forces as one batch of dot products, and the totals are compared \
-                     after every step. The checksum covers every start and step of the CPU's \
-                     run, so that reports from two machines can be compared."
+                     after every step.\n\
+                     The checksums come from the CPU, whether or not a device takes part. Each \
+                     covers every position and momentum of every start and step, so that reports \
+                     from two machines can be compared. What a device did is counted in the last \
+                     column."
                 .into(),
             findings: vec![finding],
             plots: Vec::new(),
             table: ReportTable::new(
-                ["Variant", "CRC-32", "States compared"],
+                ["Variant", "CRC-32 on the CPU", "Device's states compared"],
                 variants.iter().map(row),
             ),
         }

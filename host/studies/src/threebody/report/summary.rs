@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::JsonFloat;
+use crate::report::listed;
 use crate::threebody::quality::{ErrorSeries, Horizon};
 use crate::threebody::short;
 use crate::threebody::variant::Variant;
@@ -111,11 +112,7 @@ pub fn grouped(count: u64) -> String {
 
 /// `a, b and c`; nothing for no variants.
 pub fn names(variants: impl IntoIterator<Item = Variant>) -> Option<String> {
-    let names: Vec<_> = variants.into_iter().map(Variant::name).collect();
-    Some(match names.split_last()? {
-        (only, []) => (*only).into(),
-        (last, others) => format!("{} and {last}", others.join(", ")),
-    })
+    listed(&variants.into_iter().map(Variant::name).collect::<Vec<_>>())
 }
 
 #[cfg(test)]
