@@ -278,7 +278,7 @@ def test_the_threebody_page_opens_with_what_lasts_longest(browser, threebody, on
     early = [outcomes[name]["rounding"]["early"] for name in ("posit32 quire", "f64 plain")]
     with opened(browser, path) as page:
         pattern = (
-            r"longest by (.+?) t = (\S+), .* by (.+?) t = (\S+) .* loses to f64 plain .* (\S+)\."
+            r"(.+) longest, .*? t = (\S+), (.+) only .* t = (\S+) .* loses to f64 plain .* (\S+)\."
         )
         best, longest, worst, shortest, factor = re.search(pattern, answer(page)).groups()
     for names, time, pick in [(best, longest, max), (worst, shortest, min)]:
@@ -323,7 +323,7 @@ def test_lines_that_coincide_are_named_and_no_others(browser, threebody, pulse):
     assert compensated["rounding"]["curve"] == exact["rounding"]["curve"]
     with opened(browser, path) as page:
         note = page.locator("figure", has_text="against the variant's own map").locator(".note")
-        expect(note).to_contain_text(": f64 compensated and f64 exact")
+        expect(note).to_contain_text(": “f64 compensated” and “f64 exact”")
         expect(note).not_to_contain_text("plain")
     with opened(browser, pulse[0]) as page:
         expect(section(page, "A damped band").locator("figure")).to_have_count(1)

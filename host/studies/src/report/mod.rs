@@ -4,6 +4,7 @@ mod axis;
 mod plot;
 mod table;
 
+use std::borrow::Borrow;
 use std::io::{Read, Seek, SeekFrom};
 
 use exacta_engine::destination::FileKind;
@@ -96,10 +97,10 @@ fn typeset(text: &str) -> String {
 }
 
 /// `a, b and c`; nothing for no items.
-pub fn listed(items: &[&str]) -> Option<String> {
+pub fn listed<T: Borrow<str>>(items: &[T]) -> Option<String> {
     Some(match items.split_last()? {
-        (only, []) => (*only).into(),
-        (last, others) => format!("{} and {last}", others.join(", ")),
+        (only, []) => only.borrow().into(),
+        (last, others) => format!("{} and {}", others.join(", "), last.borrow()),
     })
 }
 

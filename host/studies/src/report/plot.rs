@@ -20,7 +20,7 @@ const BOTTOM: f64 = HEIGHT - 46.0;
 const MOST_MARKS: usize = 16;
 
 /// Two lines coincide if this share of the shorter one is within a stroke's width of the other.
-const COINCIDING_SHARE: f64 = 0.75;
+const COINCIDING_SHARE: f64 = 0.5;
 const STROKE_WIDTH: f64 = 2.0;
 
 /// Where each point of a series is drawn, if it is.
@@ -157,17 +157,19 @@ fn coincide(a: &Places, b: &Places) -> bool {
 
 /// Names the lines that hide each other, which a reader would otherwise look for in vain.
 fn coinciding(drawn: &[(&Series, Places)]) -> Option<String> {
-    let mut groups: Vec<(&Places, Vec<&str>)> = Vec::new();
+    let mut groups: Vec<(&Places, Vec<String>)> = Vec::new();
     for (series, places) in drawn.iter().filter(|(series, _)| series.is_line()) {
+        let name = format!("“{}”", series.name);
         match groups.iter_mut().find(|(first, _)| coincide(first, places)) {
-            Some((_, names)) => names.push(&series.name),
-            None => groups.push((places, vec![&series.name])),
+            Some((_, names)) => names.push(name),
+            None => groups.push((places, vec![name])),
         }
     }
     let shared = groups.iter().filter(|(_, names)| names.len() > 1);
     let lists: Vec<_> = shared.filter_map(|(_, names)| listed(names)).collect();
-    (!lists.is_empty())
-        .then(|| format!("These lines coincide, all or most of the way: {}.", lists.join("; ")))
+    (!lists.is_empty()).then(|| {
+        format!("For half their length or more, these lines coincide: {}.", lists.join("; "))
+    })
 }
 
 impl Render for Plot {

@@ -40,15 +40,17 @@ fn ranking(horizons: [Horizon; 7]) -> String {
             until(first)
         );
     }
-    let having = |horizon| {
-        let variants = Variant::ALL.into_iter().filter(|&it| horizons[it as usize] == horizon);
-        names(variants).expect("the horizon is some variant's")
+    let lasting = |horizon| {
+        let variants: Vec<_> =
+            Variant::ALL.into_iter().filter(|&it| horizons[it as usize] == horizon).collect();
+        let verb = if variants.len() == 1 { "lasts" } else { "last" };
+        format!("{} {verb}", names(variants).expect("the horizon is some variant's"))
     };
     format!(
-        "The true trajectory is followed longest by {}, {}, and least long by {}, {}",
-        having(longest),
+        "On the true trajectory, {} longest, {}, while {} only {}",
+        lasting(longest),
         until(longest),
-        having(shortest),
+        lasting(shortest),
         until(shortest)
     )
 }

@@ -24,7 +24,7 @@ impl ThreeBody {
                 @if starts > 1 {
                     p.key {
                         "The animation shows one start, the scenario's own. The tables give medians \
-                         over " (starts) " nearby starts, so their horizons can differ from this one's."
+                         over " (starts) " nearby starts, so their horizons can differ."
                     }
                 }
                 div.panels { @for (side, shown) in ["Left", "Right"].iter().zip(FIRST_SHOWN) {
