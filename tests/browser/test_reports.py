@@ -37,6 +37,12 @@ CUT = """[...document.querySelectorAll("th, td")].filter((cell) => {
   const [own, box] = [cell, cell.closest(".table")].map((it) => it.getBoundingClientRect());
   return own.right > box.right + 1 || cell.scrollWidth > cell.clientWidth + 1;
 }).map((cell) => cell.textContent)"""
+GREYS = """(image) => {
+  const side = image.naturalWidth;
+  const context = new OffscreenCanvas(side, side).getContext("2d");
+  context.drawImage(image, 0, 0);
+  return `[${context.getImageData(0, 0, side, side).data.filter((_, at) => at % 4 === 0)}]`;
+}"""
 # Each figure that can be seen, with the names of its section, row and column.
 FIGURES = """[...document.querySelectorAll("td + td")].filter((cell) => cell.checkVisibility())
   .map((cell) => [
@@ -73,6 +79,11 @@ def pulse(tmp_path_factory):
 @pytest.fixture(scope="module")
 def burgers(tmp_path_factory):
     return study(tmp_path_factory.mktemp("burgers"), "burgers")
+
+
+@pytest.fixture(scope="module")
+def ssb(tmp_path_factory):
+    return study(tmp_path_factory.mktemp("ssb"), "ssb")
 
 
 @pytest.fixture(scope="module")
@@ -143,6 +154,14 @@ def answer(page):
 
 def section(page, title):
     return page.locator("section", has=page.get_by_role("heading", name=title))
+
+
+def phases(picture):
+    """A picture's values, as its greys and the scale under it give them."""
+    scale = picture.locator(".note").inner_text().replace("\N{MINUS SIGN}", "-")
+    black, white = map(float, re.match(r"Black is (\S+) and white is (\S+)", scale).groups())
+    greys = json.loads(picture.locator("img").evaluate(GREYS))
+    return [black + (white - black) * grey / 255 for grey in greys]
 
 
 def median_horizon(errors):
@@ -317,6 +336,23 @@ def test_the_burgers_page_opens_with_the_grids_that_are_safe(browser, burgers):
         assert "f16 on no grid, and bf16 on no grid." in answer(page)
 
 
+def test_the_ssb_page_opens_with_the_closer_method_and_shows_the_errors(browser, ssb):
+    path, numbers = ssb
+    errors = [numbers["budget"][method]["error"] for method in ("subtraction", "shifted")]
+    with opened(browser, path) as page:
+        factor = re.match(r"The image in f32 by shifted polynomials is (\S+) times", answer(page))[
+            1
+        ]
+        assert float(factor) == pytest.approx(errors[0] / errors[1], rel=0.05)
+        truth, subtraction, shifted, *differences = map(phases, page.locator(".picture").all())
+    side = numbers["positions"]
+    assert len(truth) == side**2
+    assert dist(truth, [0] * side**2) / side == pytest.approx(numbers["specimen_rms"], rel=0.1)
+    assert dist(subtraction, truth) > 10 * dist(shifted, truth)
+    shown = [dist(it, [0] * side**2) / side for it in differences]
+    assert shown == pytest.approx(errors, rel=0.1)
+
+
 def test_lines_that_coincide_are_named_and_no_others(browser, threebody, pulse):
     path, numbers = threebody
     _, compensated, exact, *_ = numbers["quality"]["steps"][0]["variants"]
@@ -343,7 +379,7 @@ def test_schedules_and_checksums_say_where_they_come_from(browser, on_model):
             assert [*where, it["crc32"]] in figures
 
 
-@pytest.mark.parametrize("name", ["threebody", "on_model", "pulse", "burgers"])
+@pytest.mark.parametrize("name", ["threebody", "on_model", "pulse", "burgers", "ssb"])
 def test_a_page_fits_the_screen_and_keeps_every_figure(browser, request, name):
     path, numbers = request.getfixturevalue(name)
     with opened(browser, path) as page:

@@ -11,6 +11,7 @@
 pub mod burgers;
 pub mod pulse;
 mod report;
+pub mod ssb;
 pub mod threebody;
 
 use exacta_core::FormatId;

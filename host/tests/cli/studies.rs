@@ -12,6 +12,10 @@ fn study(name: &str) -> (Value, String) {
     outcome.is_quiet();
     let (object, page) = (outcome.json(), String::from_utf8(shell.read("report.html")).unwrap());
     let page = page.replace('−', "-").replace('\u{a0}', " ");
+    // An image inside the page loads nothing, and its base64 may spell any word.
+    let mut pieces = page.split("src=\"data:");
+    let start = pieces.next().unwrap().to_owned();
+    let page = pieces.fold(start, |page, piece| page + piece.split_once('"').unwrap().1);
     assert_eq!(object["study"], name);
     assert!(page.starts_with("<!DOCTYPE html>") && page.ends_with("</html>"));
     for outside in ["src=", "href=", "url(", "@import", "NaN"] {
@@ -49,6 +53,15 @@ fn the_threebody_report_has_the_numbers_of_its_json() {
     assert!(page.contains(&format!("<td>{residual:.1e}</td>")));
     assert!(page.contains("In fixed point the leapfrog returns to its start bit for bit."));
     assert!(page.contains("<code>exacta study threebody --quick --json --out report.html</code>"));
+}
+
+#[test]
+fn the_ssb_report_has_the_numbers_of_its_json() {
+    let (object, page) = study("ssb");
+    let error = object["along_rows"][0]["error"]["subtraction"].as_f64().unwrap();
+    assert!(page.contains(&format!("<td>{error:.1e}</td>")));
+    assert!(page.contains("<li>f32 by shifted polynomials is safe"));
+    assert!(object["budget"]["subtraction"]["ratio"].as_f64().unwrap() >= 1000.0);
 }
 
 #[test]

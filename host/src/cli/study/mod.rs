@@ -10,7 +10,7 @@ use std::time::Duration;
 use clap::{Args, Subcommand};
 use exacta_engine::destination::Destination;
 use exacta_engine::{Result, message};
-use exacta_studies::{ProgressCallback, REPORT, Size, StudyResults, burgers, pulse};
+use exacta_studies::{ProgressCallback, REPORT, Size, StudyResults, burgers, pulse, ssb};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
@@ -26,6 +26,8 @@ pub enum Study {
     Pulse(StudyArgs),
     /// Burgers' equation in f64, f32, f16 and bf16, against the discretization's own noise
     Burgers(StudyArgs),
+    /// A ptychographic image in f64, and in f32 with and without a cancellation in its phases
+    Ssb(StudyArgs),
 }
 
 #[derive(Args)]
@@ -47,6 +49,7 @@ impl Study {
             Self::Threebody(args) => args.run(),
             Self::Pulse(args) => args.run("pulse", &[], pulse::run),
             Self::Burgers(args) => args.run("burgers", &[], burgers::run),
+            Self::Ssb(args) => args.run("ssb", &[], ssb::run),
         }
     }
 }

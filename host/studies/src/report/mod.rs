@@ -1,6 +1,7 @@
 //! A study's report, as text or as one HTML page that loads nothing else.
 
 mod axis;
+mod picture;
 mod plot;
 mod table;
 
@@ -11,6 +12,7 @@ use exacta_engine::destination::FileKind;
 use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
 
 pub use self::axis::PlotAxis;
+pub use self::picture::Picture;
 pub use self::plot::{Colour, Plot, Series};
 pub use self::table::ReportTable;
 
