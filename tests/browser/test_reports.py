@@ -305,8 +305,9 @@ def test_the_threebody_page_opens_with_what_lasts_longest(browser, threebody, on
         assert float(time) == pytest.approx(horizon[0], rel=1e-4)
         named = [name for name in horizons if re.search(rf"\b{name}", names)]
         assert named == [name for name in horizons if horizons[name] == horizon]
-    ratio = median_low(posit / f64 for posit, f64 in zip(*early, strict=True))
+    ratio = 1 / median_low(f64 / posit for posit, f64 in zip(*early, strict=True))
     assert float(factor) == pytest.approx(ratio, rel=0.05)
+    assert any(f"posit32 quire is {factor} times larger" in it for it in numbers["findings"])
     with opened(browser, on_model[0]) as page:
         assert "all follow the true trajectory to the end at t = 2 " in answer(page)
 

@@ -15,7 +15,8 @@ impl ThreeBody {
         };
         let horizons = Variant::ALL.map(|variant| self.outcome(0, variant).total.horizon());
         let [posit, f64] = [Posit32, F64Plain].map(|it| &self.outcome(0, it).rounding.early);
-        let ratio = PairedComparison::new(f64, posit).ratio;
+        // The order is that of the finding below, since the median of an even count depends on it.
+        let ratio = 1.0 / PairedComparison::new(posit, f64).ratio;
         let (posit, f64) = (Posit32.name(), F64Plain.name());
         let contest = match ratio.total_cmp(&1.0) {
             Ordering::Greater => format!("loses to {f64} by a factor of {}", rough(ratio)),
