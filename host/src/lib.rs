@@ -24,8 +24,9 @@
 //! | reduce batches, whole or in groups | [`Stream`] |
 //! | save and merge partial results | [`Totals`] |
 //! | drive a device or a GPU yourself | [`link`], [`device`], and `cuda` with that feature |
+//! | propagate a pulse along a fibre | `waves`, with that feature |
 //!
-//! The crate `exacta-engine` has all but the last row, with far fewer dependencies.
+//! The crate `exacta-engine` has all but the last two rows, with far fewer dependencies.
 
 #[cfg(feature = "cuda")]
 #[doc(inline)]
@@ -37,3 +38,14 @@ pub use exacta_engine::{
 };
 #[doc(inline)]
 pub use exacta_offload::{device, link};
+
+/// A solver of the generalized nonlinear Schrödinger equation. Start at
+/// [`Propagation`](waves::Propagation).
+#[cfg(feature = "waves")]
+pub mod waves {
+    #[doc(inline)]
+    pub use exacta_waves::{
+        Complex, Domain, EdgeWarning, Ensemble, Noise, NoiseModel, Plane, Precision, Propagation,
+        Solution, frequencies,
+    };
+}

@@ -14,6 +14,7 @@ mod reductions;
 mod resident;
 mod saved;
 mod values;
+mod waves;
 
 #[pyo3::pymodule]
 mod _native {
@@ -40,6 +41,8 @@ mod _native {
         finish_states, group_records, group_states, grouped, merge_states, pairwise, running,
         segment_keys,
     };
+    #[pymodule_export]
+    use crate::waves::{wave_ensemble, wave_frequencies, wave_run};
 
     #[pymodule_export]
     const OUT_OF_RANGE: &str = exacta_engine::OUT_OF_RANGE;

@@ -12,6 +12,7 @@ pub mod burgers;
 pub mod pulse;
 mod report;
 pub mod ssb;
+pub mod supercontinuum;
 pub mod threebody;
 
 use exacta_core::FormatId;

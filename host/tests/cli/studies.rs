@@ -38,6 +38,18 @@ fn the_pulse_report_has_the_numbers_of_its_json() {
 }
 
 #[test]
+fn the_supercontinuum_report_has_the_numbers_of_its_json() {
+    let (object, page) = study("supercontinuum");
+    let (mixed, margin) = (&object["modes"][1], object["margin"]["db"].as_f64().unwrap());
+    let error = mixed["errors"]["field"].as_f64().unwrap();
+    assert!(mixed["precision"] == "mixed" && (1e-9..1e-3).contains(&error));
+    assert!(page.contains(&format!("<td>{error:.1e}</td>")));
+    assert!(page.contains(&format!("with {margin:.1} dB")));
+    assert!(page.contains("mixed survives") && page.contains("passes all three noise tests"));
+    assert_eq!(page.matches("<figure>").count(), 3);
+}
+
+#[test]
 fn the_burgers_report_has_the_numbers_of_its_json() {
     let (object, page) = study("burgers");
     let floor = object["grids"][1]["space_floor_db"].as_f64().unwrap();

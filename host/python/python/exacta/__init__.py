@@ -7,7 +7,7 @@ The bits do not depend on the order of the terms, on their layout or chunks, or 
 1.0
 """
 
-from . import _native, precision, propagator
+from . import _native, precision, propagator, waves
 from ._accumulator import Accumulator
 from ._groups import aggregate, aggregate_segments, bincount
 from ._matrix import ResidentMatrix
@@ -56,4 +56,5 @@ __all__ = [
     "sum",
     "var",
     "vdot",
+    "waves",
 ]

@@ -10,7 +10,9 @@ use std::time::Duration;
 use clap::{Args, Subcommand};
 use exacta_engine::destination::Destination;
 use exacta_engine::{Result, message};
-use exacta_studies::{ProgressCallback, REPORT, Size, StudyResults, burgers, pulse, ssb};
+use exacta_studies::{
+    ProgressCallback, REPORT, Size, StudyResults, burgers, pulse, ssb, supercontinuum,
+};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
@@ -24,6 +26,8 @@ pub enum Study {
     Threebody(Box<threebody::ThreeBodyArgs>),
     /// A nonlinear Schrödinger solver in double, single and mixed precision
     Pulse(StudyArgs),
+    /// A supercontinuum in each precision, with tests of its noise; hours of CPU without --quick
+    Supercontinuum(StudyArgs),
     /// Burgers' equation in f64, f32, f16 and bf16, against the discretization's own noise
     Burgers(StudyArgs),
     /// A ptychographic image in f64, and in f32 with and without a cancellation in its phases
@@ -48,6 +52,7 @@ impl Study {
         match self {
             Self::Threebody(args) => args.run(),
             Self::Pulse(args) => args.run("pulse", &[], pulse::run),
+            Self::Supercontinuum(args) => args.run("supercontinuum", &[], supercontinuum::run),
             Self::Burgers(args) => args.run("burgers", &[], burgers::run),
             Self::Ssb(args) => args.run("ssb", &[], ssb::run),
         }

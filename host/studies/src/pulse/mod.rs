@@ -1,6 +1,6 @@
 //! The nonlinear Schrödinger equation in double, single and mixed precision.
 
-mod problem;
+pub(crate) mod problem;
 mod report;
 mod solver;
 
@@ -8,11 +8,11 @@ use std::f64::consts::PI;
 use std::hint::black_box;
 use std::time::Instant;
 
-use exacta_engine::{Error, Result};
+use exacta_engine::Result;
 use serde::Serialize;
 
 use self::problem::{Solved, Spectrum, distance, energy_change, frequencies};
-use self::solver::{DampingTooLarge, Factor, PulsePrecision};
+use self::solver::{Factor, PulsePrecision};
 use super::{ProgressCallback, Size};
 
 const LENGTH: f64 = PI;
@@ -99,12 +99,6 @@ struct StepTiming {
     seconds_per_step: PerPrecision,
 }
 
-impl From<DampingTooLarge> for Error {
-    fn from(refusal: DampingTooLarge) -> Self {
-        Self::input(refusal.to_string())
-    }
-}
-
 impl PerPrecision {
     fn measure(mut measure: impl FnMut(PulsePrecision) -> Result<f64>) -> Result<Self> {
         let [double, single, mixed] = PulsePrecision::ALL.map(&mut measure);
@@ -174,7 +168,7 @@ impl EnergyDrift {
             samples.push((done, change(solver.spectrum())));
         }
         let alone = problem.launch.iter().zip(&problem.linear).map(|(value, rate)| {
-            let [factor, _] = propagator.exp_and_inverse(rate * DRIFT_STEP);
+            let [factor, _] = propagator.exponential().at(rate * DRIFT_STEP);
             (0..steps).fold(*value, |value, _| value * factor)
         });
         let (predicted, error) = (change(alone.collect()), distance(&solver.spectrum(), &exact));

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use exacta_core::Dot;
 use exacta_core::propagator::Complex;
-use rustfft::FftPlanner;
+use exacta_waves::Transform;
 
 /// The width of the window in time. A soliton's tails end below f64's precision.
 pub const WINDOW: f64 = 80.0;
@@ -38,9 +38,9 @@ pub fn frequencies(points: usize) -> impl Iterator<Item = f64> {
 
 fn spectrum(points: usize, field: impl Fn(f64) -> Complex<f64>) -> Spectrum {
     let time = |index| (index as f64 / points as f64 - 0.5) * WINDOW;
-    let mut values: Vec<_> = (0..points).map(|index| field(time(index)) / points as f64).collect();
-    FftPlanner::new().plan_fft_forward(points).process(&mut values);
-    values
+    // The solver's transform has e^(−iωt) where these problems have e^(iωt), so time runs back.
+    let values: Vec<_> = (0..points).map(|index| field(time((points - index) % points))).collect();
+    Transform::new(points).spectrum(&values)
 }
 
 impl Solved {
