@@ -87,6 +87,11 @@ def ssb(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+def supercontinuum(tmp_path_factory):
+    return study(tmp_path_factory.mktemp("supercontinuum"), "supercontinuum")
+
+
+@pytest.fixture(scope="module")
 def unsoftened(tmp_path_factory):
     """Burrau's problem from a file. Its first close pass defeats the step."""
     folder, rows = tmp_path_factory.mktemp("unsoftened"), ["3,1,3,0,0", "4,-2,-1,0,0", "5,1,-1,0,0"]
@@ -380,7 +385,9 @@ def test_schedules_and_checksums_say_where_they_come_from(browser, on_model):
             assert [*where, it["crc32"]] in figures
 
 
-@pytest.mark.parametrize("name", ["threebody", "on_model", "pulse", "burgers", "ssb"])
+@pytest.mark.parametrize(
+    "name", ["threebody", "on_model", "pulse", "burgers", "ssb", "supercontinuum"]
+)
 def test_a_page_fits_the_screen_and_keeps_every_figure(browser, request, name):
     path, numbers = request.getfixturevalue(name)
     with opened(browser, path) as page:
