@@ -23,6 +23,7 @@
 //! | keep a matrix on a device | [`ResidentMatrix`] |
 //! | reduce batches, whole or in groups | [`Stream`] |
 //! | save and merge partial results | [`Totals`] |
+//! | find the cheapest construction and place | [`plan`] |
 //! | drive a device or a GPU yourself | [`link`], [`device`], and `cuda` with that feature |
 //! | propagate a pulse along a fibre | `waves`, with that feature |
 //!
@@ -35,6 +36,7 @@ pub use exacta_cuda as cuda;
 pub use exacta_engine::{
     Batch, Contract, Error, ErrorKind, Groups, Indices, Integer, Labels, Operation, Overlap, Place,
     Product, Request, ResidentMatrix, ShapeError, Sparse, Stream, Totals, Values, View, parallel,
+    plan,
 };
 #[doc(inline)]
 pub use exacta_offload::{device, link};

@@ -44,6 +44,9 @@ impl Request {
     /// Writes every result, and returns how many of them needed the exact path.
     #[doc(hidden)]
     pub fn write_results(&self, operands: &Operands<'_>, mut out: Output<'_>) -> Result<usize> {
+        if let Some(placed) = self.placed(operands, out.format())? {
+            return placed.write_results(operands, out);
+        }
         out.require_len(operands.results())?;
         operands.require_feedable()?;
         let (formats, is_on_host) =

@@ -131,6 +131,16 @@ impl Contract {
         with_float!(format, F => with_construction!(self, F, C => Box::new(C::default())))
     }
 
+    /// For a contract that rounds, at the unit roundoff `u`: its error's factors of the result and
+    /// of the terms' magnitudes, and whether it rounds each product first.
+    pub(crate) fn analysis(self, format: Float, terms: u64, u: f64) -> Option<(f64, f64, bool)> {
+        fn of<C: Construction + Default>(terms: u64, u: f64) -> (f64, f64, bool) {
+            let analysis = C::default().analysis(terms, u);
+            (analysis.of_result, analysis.of_terms, analysis.rounds_products)
+        }
+        with_float!(format, F => with_construction!(self, F, C => of::<C>(terms, u)))
+    }
+
     /// A bound on the absolute error of a contract that rounds, on these terms.
     pub(crate) fn bound(self, format: Float, kind: Kind, terms: PackedTerms<'_>) -> Option<f64> {
         with_float!(format, F => with_construction!(self, F, C => {

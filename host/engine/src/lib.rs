@@ -50,6 +50,7 @@ mod operation;
 mod pairwise;
 mod place;
 mod placement;
+pub mod plan;
 #[cfg(feature = "precision")]
 #[doc(hidden)]
 pub mod precision;

@@ -10,7 +10,7 @@ use crate::{Error, Result, refuse};
 
 /// Where terms are added. No place changes a result.
 ///
-/// It parses from `cpu`, `cuda`, `model`, `rtl` and `eth:IFACE[@MAC][/LINK]`, as `--on` does.
+/// It parses from `cpu`, `cuda`, `auto`, `model`, `rtl` and `eth:IFACE[@MAC][/LINK]`, as `--on` does.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 #[allow(clippy::large_enum_variant, reason = "a request has only one")]
@@ -20,6 +20,9 @@ pub enum Place {
     Cpu,
     /// An NVIDIA GPU: the one that holds the operands, or else the first.
     Cuda,
+    /// The CPU or a GPU, whichever a [plan](crate::plan) finds cheaper for a sum, a dot product or
+    /// a dense product of arrays. Other work, and every stream, stays on the CPU.
+    Auto,
     /// An offload device, real or simulated.
     #[cfg(feature = "offload")]
     #[doc(hidden)]
@@ -42,20 +45,21 @@ impl Place {
     #[doc(hidden)]
     pub fn route(&self) -> Option<&Route> {
         match self {
-            Self::Cpu | Self::Cuda => None,
+            Self::Cpu | Self::Cuda | Self::Auto => None,
             Self::Device(route) => Some(route),
         }
     }
 
+    /// Whether work runs on the CPU, as it does on `auto` until a plan has moved it.
     #[doc(hidden)]
     pub fn is_cpu(&self) -> bool {
-        matches!(self, Self::Cpu)
+        matches!(self, Self::Cpu | Self::Auto)
     }
 
     /// Whether it is a device on a link.
     #[doc(hidden)]
     pub fn is_device(&self) -> bool {
-        !matches!(self, Self::Cpu | Self::Cuda)
+        !matches!(self, Self::Cpu | Self::Cuda | Self::Auto)
     }
 
     /// Refuses terms that only the CPU can hold.
@@ -79,10 +83,13 @@ impl FromStr for Place {
         match text {
             "cpu" => Ok(Self::Cpu),
             "cuda" => Ok(Self::Cuda),
+            "auto" => Ok(Self::Auto),
             _ if cfg!(feature = "offload") => {
-                refuse!("the places are cpu, model, rtl, cuda and eth:IFACE[@MAC][/LINK]")
+                refuse!("the places are cpu, model, rtl, cuda and eth:IFACE[@MAC][/LINK], or auto")
             }
-            _ => refuse!("the places are cpu and cuda; a device needs the feature offload"),
+            _ => {
+                refuse!("the places are cpu and cuda, or auto; a device needs the feature offload")
+            }
         }
     }
 }
@@ -92,6 +99,7 @@ impl fmt::Display for Place {
         match self {
             Self::Cpu => f.write_str("cpu"),
             Self::Cuda => f.write_str("cuda"),
+            Self::Auto => f.write_str("auto"),
             #[cfg(feature = "offload")]
             Self::Device(route) => route.fmt(f),
         }

@@ -56,7 +56,10 @@ impl Request {
                 return Ok(());
             }
             redone += match part {
-                Part::Dots(operands) => self.write_results(&operands, out)?,
+                Part::Dots(operands) => {
+                    let placed = self.placed_product(product, &operands, formats[1])?;
+                    placed.as_ref().unwrap_or(self).write_results(&operands, out)?
+                }
                 Part::Sparse(_) if !self.place.is_cpu() => {
                     placement::open(
                         &self.place,

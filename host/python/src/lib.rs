@@ -7,6 +7,7 @@ mod error;
 mod gpu;
 mod job;
 mod matrix;
+mod plan;
 mod precision;
 mod products;
 mod propagator;
@@ -24,6 +25,8 @@ mod _native {
     use crate::gpu::{gpu_product, gpu_reduce, gpu_running, matmul_shape};
     #[pymodule_export]
     use crate::matrix::OpenPlace;
+    #[pymodule_export]
+    use crate::plan::plan;
     #[pymodule_export]
     use crate::precision::Field;
     #[pymodule_export]

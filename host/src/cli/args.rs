@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
+use exacta_array::Float;
 use exacta_core::{FormatId, Rounding};
 use exacta_engine::destination::Destination;
 use exacta_engine::notation::Notation;
@@ -81,6 +82,10 @@ pub fn one_of<T: Copy + Send + Sync + 'static>(
 
 pub fn notations() -> impl TypedValueParser<Value = Notation> {
     one_of(Notation::all().map(|notation| (notation.to_string(), notation)))
+}
+
+pub fn floats() -> impl TypedValueParser<Value = Float> {
+    one_of(Float::ALL.map(|float| (float.id().to_string(), float)))
 }
 
 pub fn part_names() -> impl TypedValueParser<Value = String> {

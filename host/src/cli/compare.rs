@@ -1,4 +1,3 @@
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use exacta_engine::compare::{Columns, Comparison, Trial};
@@ -9,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::args::StyleArgs;
 use super::input_args::InputArgs;
-use super::output::{self, ValueText, json_number};
+use super::output::{self, ValueText, json_number, remark};
 
 /// Run every construction on this data, side by side
 #[derive(clap::Args)]
@@ -126,10 +125,4 @@ fn rounded_up(bound: f64) -> String {
     } else {
         text
     }
-}
-
-/// A line under the table. In CSV it is a comment.
-fn remark(label: &str, text: String) -> Result<()> {
-    let mark = if io::stdout().is_terminal() { "" } else { "# " };
-    output::print(format_args!("{mark}{label}: {text}"))
 }

@@ -12,7 +12,7 @@ use exacta_engine::{
 };
 use exacta_input::{InputOptions, Matrix, check_stdin_once, display_name};
 
-use super::args::{StyleArgs, one_of};
+use super::args::{StyleArgs, floats, one_of};
 use super::input_args::{TextArgs, reading_threads};
 use super::matrix_output::{Entries, Facts, MatrixFile, Resident};
 use super::output::{self, tell};
@@ -63,10 +63,6 @@ pub struct MatmulCommand {
     verify: bool,
     #[command(flatten)]
     text: TextArgs,
-}
-
-fn floats() -> impl clap::builder::TypedValueParser<Value = Float> {
-    one_of(Float::ALL.map(|float| (float.id().to_string(), float)))
 }
 
 impl MatmulCommand {
@@ -206,8 +202,8 @@ fn explain(
     let (terms, format, shape) = (product.format().id(), format.id(), product.shape());
     tell("format", format_args!("{terms} terms, {format} result of shape {}", tuple(shape)));
     let results = counted(shape.iter().product::<usize>(), "result");
-    // A GPU does not count them.
-    if !matches!(place, Place::Cuda) {
+    // A GPU does not count them, and `auto` may have taken one.
+    if !matches!(place, Place::Cuda | Place::Auto) {
         tell("exact path", format_args!("{} of {results}", report.redone));
     }
     if let Some(link) = report.traffic {

@@ -16,6 +16,7 @@ mod matrix_output;
 mod merge;
 mod output;
 mod place_args;
+mod plan;
 mod precision;
 mod printout;
 mod progress;
@@ -62,6 +63,7 @@ enum Command {
     Matmul(matmul::MatmulCommand),
     Merge(merge::MergeCommand),
     Compare(compare::CompareCommand),
+    Plan(plan::PlanCommand),
     #[command(subcommand)]
     Device(device::DeviceCommand),
     #[command(subcommand)]
@@ -82,6 +84,7 @@ impl Command {
             Self::Matmul(command) => command.run(),
             Self::Merge(command) => command.run(),
             Self::Compare(command) => command.run(),
+            Self::Plan(command) => command.run(),
             Self::Device(command) => command.run(),
             Self::Precision(command) => command.run(),
             Self::Study(command) => command.run(),

@@ -54,6 +54,12 @@ pub fn print_rows(names: usize, rows: impl Iterator<Item = Vec<String>> + Clone)
     }
 }
 
+/// A line under the table. In CSV it is a comment.
+pub fn remark(label: &str, text: String) -> Result<()> {
+    let mark = if io::stdout().is_terminal() { "" } else { "# " };
+    print(format_args!("{mark}{label}: {text}"))
+}
+
 fn csv(
     out: &mut impl Write,
     names: usize,

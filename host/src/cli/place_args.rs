@@ -14,7 +14,7 @@ use super::output::tell;
 #[derive(Args)]
 #[command(next_help_heading = "Placement")]
 pub struct PlaceArgs {
-    /// Where to reduce: cpu, model (the software device), rtl, cuda or eth:IFACE[@MAC][/LINK]
+    /// Where to reduce: cpu, model (the software device), rtl, cuda, eth:IFACE[@MAC][/LINK] or auto
     #[arg(long, value_name = "PLACE", default_value = "cpu")]
     on: Place,
     #[command(flatten)]

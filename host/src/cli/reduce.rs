@@ -86,6 +86,8 @@ impl ReduceArgs {
         let (start, stdin) = (Instant::now(), [PathBuf::from("-")]);
         let files = if files.is_empty() { &stdin } else { files };
         let (mut options, place) = (self.input.options()?, self.place.place(files)?);
+        // The length of a stream is not known in time to plan it.
+        let place = if place.is_cpu() { Place::Cpu } else { place };
         options.may_be_decimal = self.contract == Contract::Exact;
         options.keeps_integers = options.may_be_decimal && place.is_cpu();
         self.check_contract(reduction, &options, &place)?;

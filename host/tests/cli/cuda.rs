@@ -63,3 +63,18 @@ fn emulated_memory_runs_out() {
     run.fails(3, &["out of memory", "135 MiB", "--on cpu"]);
     assert!(!shell.path("c.npy").exists());
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_plan_times_the_gpu_and_auto_keeps_the_bits() {
+    let gpu = &pipe("plan dot --shape 100 --on cuda --json", "").json()["chosen"];
+    let parts =
+        ["arithmetic", "transfer", "waiting"].map(|it| gpu[it]["seconds"].as_f64().unwrap());
+    assert!(gpu["place"] == "cuda" && gpu["basis"] == "measured", "{gpu}");
+    assert!((gpu["seconds"].as_f64().unwrap() - parts.iter().sum::<f64>()).abs() < 1e-12);
+
+    // The product has just over 2^26 terms, so it is planned.
+    let (side, row) = (407, |value: &str| vec![value; 407].join(",") + "\n");
+    let shell = Shell::with(&[("a.csv", &row("3").repeat(side))]);
+    shell.run("matmul a.csv a.csv --on auto").prints(row("3663.0").repeat(side).trim_end());
+}

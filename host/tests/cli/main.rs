@@ -17,6 +17,7 @@ mod matmul;
 mod matmul_device;
 mod outputs;
 mod pairs;
+mod plan;
 mod precision;
 mod saved;
 mod short_groups;

@@ -122,6 +122,7 @@ impl Placement for Offload {
             operands: self.operand_bytes,
             resident_products: self.lanes.products,
             resident_time: self.lanes.multiplier.time(),
+            clock: self.device.link().now(),
         })
     }
 }

@@ -62,10 +62,8 @@ impl MatrixLanes {
             let is_kept = keeps_first && kept.shape().fits(lanes);
             let layout = if is_kept { kept } else { Layout::cheapest::<F>(pair, lanes) };
             let products = pair.factors[0].count * pair.factors[1].count * pair.inner;
-            // Every lane is written even for one row, so a lone dot product is better streamed. The
-            // estimate of streaming leaves out its waits, so it must win by a factor of two.
-            let streaming = 2.0 * products as f64;
-            if index == 0 && !is_kept && layout.shape().cost(lanes) > 2.0 * streaming + SLACK {
+            let words = layout.shape().cost(lanes);
+            if index == 0 && !is_kept && is_better_streamed(words, products as f64) {
                 return Ok(Some(Streamed::Faster));
             }
             let factors = &mut Progress { layout, out, interrupts };
@@ -74,6 +72,14 @@ impl MatrixLanes {
         }
         Ok(None)
     }
+}
+
+/// Whether to stream this many products, which would cost these words on the lanes.
+pub fn is_better_streamed(words: f64, products: f64) -> bool {
+    // Every lane is written even for one row, so a lone dot product is better streamed. The
+    // estimate of streaming leaves out its waits, so it must win by a factor of two.
+    let streaming = 2.0 * products;
+    words > 2.0 * streaming + SLACK
 }
 
 impl<'a> Layout<'a> {

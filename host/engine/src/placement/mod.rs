@@ -6,9 +6,9 @@ mod device;
 #[cfg(feature = "cuda")]
 pub mod gpu;
 #[cfg(feature = "offload")]
-mod interruptible;
+pub mod interruptible;
 #[cfg(feature = "offload")]
-mod lanes;
+pub mod lanes;
 mod short;
 
 use std::time::Duration;
@@ -132,6 +132,8 @@ pub struct Traffic {
     pub resident_products: u64,
     /// The link's time from the first frame of their operands to the last of their results.
     pub resident_time: Duration,
+    /// The link's clock. A simulated one started when the link was opened.
+    pub clock: Duration,
 }
 
 /// What becomes of work on the host's arrays that a GPU cannot take whole.
@@ -166,7 +168,7 @@ pub fn open(
 ) -> Result<Box<dyn Placement>> {
     place.permit(terms)?;
     match place {
-        Place::Cpu => Ok(Box::new(Cpu::fastest(terms.float()?))),
+        Place::Cpu | Place::Auto => Ok(Box::new(Cpu::fastest(terms.float()?))),
         #[cfg(feature = "cuda")]
         Place::Cuda => gpu::open(gpu.unwrap_or(0), terms.binary()?),
         #[cfg(not(feature = "cuda"))]

@@ -14,6 +14,7 @@ from ._matrix import ResidentMatrix
 from ._nan import nanmean, nanstd, nansum, nanvar
 from ._native import DeviceError
 from ._pairs import average, corrcoef, cov
+from ._plan import plan
 from ._products import convolve, matmul, residual, vdot
 from ._reductions import dot, mean, norm, std, sum, var
 from ._running import cumsum, move_mean, move_std, move_sum, move_var, nancumsum
@@ -48,6 +49,7 @@ __all__ = [
     "nansum",
     "nanvar",
     "norm",
+    "plan",
     "precision",
     "propagator",
     "residual",

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from . import _engine
 from ._inputs import is_dask
-from ._job import DType, Job, Records
+from ._job import LIKE_CPU, DType, Job, Records
 
 
 def reduce(job: Job, *arrays: object) -> da.Array:
@@ -42,7 +42,7 @@ def accumulate(job: Job, *arrays: object) -> da.Array:
 
 def compute(job: Job, lazy: da.Array, arguments: Iterable[object]) -> NDArray[Any]:
     """Unless the caller passed a Dask array, the device is this process's, one chunk at a time."""
-    local = job.on not in (None, "cpu") and not any(map(is_dask, arguments))
+    local = job.on not in LIKE_CPU and not any(map(is_dask, arguments))
     return np.asarray(lazy.compute(scheduler="sync" if local else None))
 
 

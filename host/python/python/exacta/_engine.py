@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from . import _gpu, _gpu_calls, _native
 from ._gaps import read
 from ._inputs import FLOAT64, Operand, as_terms, classify, is_integer, term_type
-from ._job import Call, Job, Records, parts
+from ._job import LIKE_CPU, Call, Job, Records, parts
 
 #: The arrays, the axes to reduce, the place, and the most threads, where 0 is every core.
 Work: TypeAlias = tuple[list[NDArray[Any]] | list[_gpu.Resident], tuple[int, ...], str, int]
@@ -26,12 +26,7 @@ def accumulate(job: Job, *arrays: object) -> Records:
     """The records of the results."""
     operands = [classify(a) for a in arrays]
     are_whole = any(isinstance(a, np.ndarray) and is_integer(a.dtype) for a in operands)
-    if (
-        are_whole
-        and job.terms == FLOAT64
-        and job.on in (None, "cpu")
-        and all(map(_is_plain, operands))
-    ):
+    if are_whole and job.terms == FLOAT64 and job.on in LIKE_CPU and all(map(_is_plain, operands)):
         call, arrays_read = Call(job.op, threads=job.threads), [read(a).native() for a in operands]
         records = _native.group_records(call, (arrays_read, job.axes, None))
     else:

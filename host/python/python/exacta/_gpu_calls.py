@@ -21,7 +21,7 @@ HOST = object()
 
 def check(call: Call, terms: list[Resident]) -> list[Resident]:
     """Refuses operands that the kernels do not take as they are."""
-    if call.on not in (None, "cuda"):
+    if call.on not in (None, "cuda", "auto"):
         raise ValueError(f"the array is on a GPU; copy it to the host to reduce it on {call.on!r}")
     for a in terms:
         if a.dtype is not terms[0].dtype or a.dtype.char not in "efdE":

@@ -20,6 +20,9 @@ Rounding: TypeAlias = Literal["nearest", "down", "up", "zero"]
 DType: TypeAlias = np.dtype[Any]
 Records: TypeAlias = NDArray[np.void]
 
+#: The places that take whatever the CPU takes, such as integers as they are.
+LIKE_CPU = (None, "cpu", "auto")
+
 
 #: NumPy has no bfloat16 of its own, and ml_dtypes' is known by this letter.
 BFLOAT16 = "E"

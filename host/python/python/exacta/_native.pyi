@@ -53,6 +53,13 @@ def running(
     call: Call, work: ValuesWork, window: int | None, before: bytes | None, out: _Array
 ) -> None: ...
 def pairwise(call: Call, tables: Sequence[NativeValues], out: _Array) -> int: ...
+def plan(
+    work: tuple[str, Sequence[int], str],
+    require: str,
+    condition: float | None,
+    places: Sequence[str],
+    threads: int,
+) -> list[tuple[str, str, str | None, list[tuple[float | None, str]], list[bool]]]: ...
 def matmul_shape(a: Sequence[int], b: Sequence[int]) -> list[int]: ...
 def gpu_reduce(
     call: Call,

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _gaps, _gpu, _gpu_calls, _native, _values
 from ._inputs import Terms, as_terms, on_host, result_type, term_type, thread_limit
-from ._job import Call, DType, parts
+from ._job import LIKE_CPU, Call, DType, parts
 from ._labelled import is_sparse, require_same_labels
 
 Mode: TypeAlias = Literal["full", "same", "valid"]
@@ -198,7 +198,7 @@ def run_product(
     terms = reduce(np.promote_types, (term_type(x.dtype) for x in (a, b, add) if x is not None))
     result, is_complex = result_type(dtype, terms), terms.kind == "c"
     is_plain = form in ("matmul", "vdot") and add is None and not is_complex and not is_sparse(a)
-    if is_plain and on in (None, "cpu") and (has_long_integers(a) or has_long_integers(b)):
+    if is_plain and on in LIKE_CPU and (has_long_integers(a) or has_long_integers(b)):
         return _whole_matmul(a, b, Call("dot", threads=thread_limit(threads)), result)
     if on == "cuda":
         _gpu.require_unforked()

@@ -23,7 +23,7 @@ from ._inputs import (
     term_type,
     thread_limit,
 )
-from ._job import Call, Job, Op, reduced
+from ._job import LIKE_CPU, Call, Job, Op, reduced
 from ._labelled import is_sparse, require_same_labels, unwrapped
 
 
@@ -57,7 +57,7 @@ def sum(
         The call then does not wait for them.
     on
         "cpu", "cuda", "model", "rtl" or "eth:IFACE[@MAC][/LINK]", where LINK is auto, xdp or
-        packet; by default, where the terms are.
+        packet; by default, where the terms are. "auto" is the place that `plan` finds cheapest.
     threads
         The most threads on the CPU; by default, one for small work and every core for large. It
         changes no result.
@@ -303,7 +303,7 @@ def _on_gpu(
 
 def _takes_whole_numbers(op: Op, operands: list[Any], on: str | None) -> bool:
     """Whether an operand's integers or times are read as they are, and not as a copy in floats."""
-    if on not in (None, "cpu"):
+    if on not in LIKE_CPU:
         return False
     if op != "dot":
         return is_integer(operands[0].dtype) or (op == "mean" and operands[0].dtype.kind in "mM")

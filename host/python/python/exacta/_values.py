@@ -20,7 +20,7 @@ from ._inputs import (
     result_type,
     term_type,
 )
-from ._job import AnyOp, Call, DType, kept, parts, reduced
+from ._job import LIKE_CPU, AnyOp, Call, DType, kept, parts, reduced
 from ._labelled import require_same_labels
 
 #: The key of each index along an axis, and the number of groups.
@@ -89,7 +89,7 @@ def settled(call: Call, results: Any, arguments: Sequence[object]) -> Any:
     """Results stay lazy only if the caller passed a Dask array, and not one inside xarray."""
     if not is_dask(results) or any(map(is_dask, arguments)):
         return results
-    return results.compute(scheduler=None if call.on in (None, "cpu") else "sync")
+    return results.compute(scheduler=None if call.on in LIKE_CPU else "sync")
 
 
 def grouped(
