@@ -47,7 +47,7 @@ impl<'a, T: Real, S: Real> Stages<'a, T, S> {
         let blocks = launch.len().div_ceil(LANES);
         let mut steepening = vec![[T::zero(); LANES]; blocks];
         for (to, &factor) in steepening.as_flattened_mut().iter_mut().zip(&equation.steepening) {
-            *to = T::nearest(factor);
+            *to = T::nearest(factor / headroom(launch.len()));
         }
         let mut stepper = Self {
             method,
@@ -88,7 +88,8 @@ impl<'a, T: Real, S: Real> Stages<'a, T, S> {
 
     /// What turns a stage into the scaled state's rate of change.
     fn gain(&self) -> f64 {
-        self.gamma * self.scale * self.scale / self.linear.len() as f64
+        let len = self.linear.len();
+        self.gamma * self.scale * self.scale / len as f64 * headroom(len)
     }
 
     fn weights(&self, row: &[f64]) -> [T; Tableau::MOST_STAGES] {
@@ -158,6 +159,12 @@ impl<'a, T: Real, S: Real> Stages<'a, T, S> {
     fn widen(&self, blocks: &[Block<T>], factor: f64) -> Vec<Complex<f64>> {
         Block::unpack(blocks).take(self.linear.len()).map(|it| it * factor).collect()
     }
+}
+
+/// The stages are held over this power of two, which is the most that the transforms can raise a state
+/// near 1. So pulling one back stays in range for any damping that is admitted.
+fn headroom(points: usize) -> f64 {
+    (points.next_power_of_two() as f64).powi(3)
 }
 
 /// The stages whose weights are not zero.
