@@ -30,7 +30,8 @@ NAMES = ["</script><b>Sun", "Étoile &amp; co", "W" * 40]
 STRAYS = """[...document.querySelectorAll("figure > svg")].filter((plot) => {
   const [box, view] = [plot.getBBox(), plot.viewBox.baseVal];
   const inside = Math.min(box.x, box.y, view.width - box.x - box.width) > -2;
-  return !inside || !plot.querySelector(".series circle, .series path[d*=L]");
+  const marks = ".series circle, .series path[d*=L], g[shape-rendering] path[d*=z]";
+  return !inside || !plot.querySelector(marks);
 }).map((plot) => plot.ariaLabel)"""
 # The cells that reach past their table's box, or whose text reaches past them.
 CUT = """[...document.querySelectorAll("th, td")].filter((cell) => {
