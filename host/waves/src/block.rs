@@ -94,6 +94,14 @@ impl<T: Real> Block<T> {
     }
 
     #[inline(always)]
+    pub fn conjugate(mut self) -> Self {
+        for im in &mut self.im {
+            *im = -*im;
+        }
+        self
+    }
+
+    #[inline(always)]
     pub fn scaled(mut self, factors: &[T; LANES]) -> Self {
         for (lane, &factor) in factors.iter().enumerate() {
             self.re[lane] = self.re[lane] * factor;

@@ -94,6 +94,14 @@ impl Errors {
     }
 }
 
+/// Passes the solver's progress on, under the name of the work.
+fn percentage(work: String, progress: ProgressCallback) -> impl Fn(f64) -> ControlFlow<()> + Sync {
+    move |done| {
+        progress(&format!("{work}, {:.0} %", 100.0 * done));
+        ControlFlow::Continue(())
+    }
+}
+
 pub fn run(size: Size, progress: ProgressCallback) -> Result<Supercontinuum> {
     let (points, window, length, shots) = match size {
         Size::Quick => (1024, 1.25, 0.012, 16),
@@ -101,10 +109,7 @@ pub fn run(size: Size, progress: ProgressCallback) -> Result<Supercontinuum> {
     };
     let case = Case::new(points, window, length);
     let solve = |precision, rtol, planes: &[f64]| -> Result<Solution> {
-        let tell = |done: f64| {
-            progress(&format!("{precision} at rtol {rtol:e}, {:.0} %", 100.0 * done));
-            ControlFlow::Continue(())
-        };
+        let tell = percentage(format!("{precision} at rtol {rtol:e}"), progress);
         case.propagation().precision(precision).rtol(rtol).planes(planes).progress(&tell).run()
     };
     let z_m = case.planes(PLANES);
@@ -123,8 +128,7 @@ pub fn run(size: Size, progress: ProgressCallback) -> Result<Supercontinuum> {
     let margin = noise::margin(&case, &case.planes(12))?;
     let quarters: Vec<_> = reference.planes.iter().rev().step_by(PLANES / 4).collect();
     let response = noise::response(&case, &quarters)?;
-    progress(&format!("noise: {shots} shots in double and in mixed"));
-    let [double, mixed] = noise::ensembles(&case, shots)?;
+    let [double, mixed] = noise::ensembles(&case, shots, progress)?;
 
     let binned = |plane: &Plane| case.binned(plane.spectrum.iter().map(|it| it.norm_sqr()));
     let powers: Vec<_> = reference.planes.iter().map(binned).collect();

@@ -3,18 +3,20 @@
 use std::ops::Range;
 
 use exacta_engine::Result;
-use exacta_waves::{Complex, NoiseModel, Plane, Precision, Propagation, Solution};
+use exacta_waves::{Complex, Ensemble, NoiseModel, Plane, Precision, Propagation, Solution};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::case::{Case, bands_above, decibels, minus, noise};
+use super::percentage;
 use crate::pulse::problem::energy;
-use crate::serialize_float;
+use crate::{ProgressCallback, serialize_float};
 
 type Spectrum = Vec<Complex<f64>>;
 
-/// Both precisions take mixed's least tolerance.
-pub const RTOL: f64 = 1e-7;
+/// Both precisions take this tolerance. The tests compare them with each other, so mixed's least
+/// would double the time of 145 runs only to shrink an error that they share.
+pub const RTOL: f64 = 1e-6;
 pub const SEEDS: u64 = 8;
 /// The tests look at the bands above this level.
 pub const LEVEL_DB: f64 = -30.0;
@@ -105,9 +107,13 @@ pub fn response(case: &Case, planes: &[&Plane]) -> Result<LevelTest> {
 }
 
 /// The ensembles in double and in mixed, with the same noise shot for shot.
-pub fn ensembles(case: &Case, shots: usize) -> Result<[exacta_waves::Ensemble; 2]> {
+pub fn ensembles(case: &Case, shots: usize, progress: ProgressCallback) -> Result<[Ensemble; 2]> {
     let run = case.propagation().rtol(RTOL).noise(noise(NoiseModel::Launch, 1));
-    both_precisions(&run, |it| it.ensemble(shots))
+    let solve = |precision| {
+        let tell = percentage(format!("noise: {shots} shots in {precision}"), progress);
+        run.clone().precision(precision).progress(&tell).ensemble(shots)
+    };
+    Ok([solve(Precision::Double)?, solve(Precision::Mixed)?])
 }
 
 impl EnsembleTest {

@@ -89,7 +89,8 @@ impl Exponential {
 
 pub struct Factors<T> {
     pub forward: Vec<Block<T>>,
-    pub back: Vec<Block<T>>,
+    /// It is empty without damping, where the conjugate serves and keeps more of a step in cache.
+    back: Vec<Block<T>>,
 }
 
 impl<T: Real> Factors<T> {
@@ -97,7 +98,13 @@ impl<T: Real> Factors<T> {
         Self { forward: Vec::new(), back: Vec::new() }
     }
 
+    #[inline(always)]
+    pub fn back(&self, at: usize) -> Block<T> {
+        if self.back.is_empty() { self.forward[at].conjugate() } else { self.back[at] }
+    }
+
     pub fn compute(&mut self, linear: &[Complex<f64>], distance: f64, exponential: Exponential) {
+        let is_damped = linear.iter().any(|rate| rate.re != 0.0);
         self.forward.clear();
         self.back.clear();
         let [mut x, mut theta] = [[0.0; CHUNK]; 2];
@@ -109,7 +116,9 @@ impl<T: Real> Factors<T> {
             let len = rates.len();
             (exponential.write)(&x[..len], &theta[..len], [&mut forward[..len], &mut back[..len]]);
             self.forward.extend(Block::pack(&forward[..len]));
-            self.back.extend(Block::pack(&back[..len]));
+            if is_damped {
+                self.back.extend(Block::pack(&back[..len]));
+            }
         }
     }
 }

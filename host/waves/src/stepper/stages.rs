@@ -104,7 +104,7 @@ impl<'a, T: Real, S: Real> Stages<'a, T, S> {
         let weights = self.weights(rows[row].1);
         let (earlier, latest) = self.stages.split_at_mut(row);
         let (earlier, latest) = (terms(earlier, &weights), &mut latest[0][..]);
-        let back = row.checked_sub(1).map(|before| &self.factors[rows[before].0].back[..]);
+        let previous = row.checked_sub(1).map(|before| &self.factors[rows[before].0]);
         let (forward, is_last) = (&self.factors[rows[row].0].forward[..], row + 1 == rows.len());
         let (state, next, steepening) = (&self.state[..], &mut self.next[..], &self.steepening[..]);
         let buffer = &mut self.buffer[..];
@@ -112,8 +112,9 @@ impl<'a, T: Real, S: Real> Stages<'a, T, S> {
             #[inline(always)]
             move || {
                 for (at, buffer) in buffer.iter_mut().enumerate() {
-                    if let Some(back) = back {
-                        latest[at] = Block::load(buffer).scaled(&steepening[at]).times(&back[at]);
+                    if let Some(previous) = previous {
+                        let source = Block::load(buffer).scaled(&steepening[at]);
+                        latest[at] = source.times(&previous.back(at));
                     }
                     let mut change = latest[at].scaled(&[weights[row]; LANES]);
                     for (weight, stage) in &earlier {
