@@ -9,7 +9,7 @@ need_qemu_arm() {
     # Installing QEMU would remove a qemu-utils of another version. So apt installs only the
     # libraries, and QEMU itself is unpacked among the tools.
     local libraries
-    as_root apt-get update -qq
+    apt_get update -qq
     mapfile -t libraries < <(apt-get install --simulate --no-install-recommends qemu-system-arm |
         awk '$1 == "Inst" && $2 !~ /^qemu/ { print $2 }')
     need_debian qemu-system-arm "${libraries[@]}"

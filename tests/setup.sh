@@ -8,6 +8,12 @@ as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+# Two stages may ask at once, and apt does not wait for the lock on its lists.
+apt_get() {
+    as_root flock /var/lib/apt env DEBIAN_FRONTEND=noninteractive \
+        apt-get -o DPkg::Lock::Timeout=300 "$@"
+}
+
 need_rust() {
     [[ -d ${CARGO_HOME:-$HOME/.cargo}/bin ]] && PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
     if ! command -v cargo >/dev/null; then
@@ -26,9 +32,8 @@ need_debian() {
         echo "install your system's equivalent of these Debian packages: $*" >&2
         exit 1
     fi
-    as_root apt-get update -qq
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 \
-        install -y -qq --no-install-recommends "$@" >/dev/null
+    apt_get update -qq
+    apt_get install -y -qq --no-install-recommends "$@" >/dev/null
 }
 
 # need_python NAME REQUIREMENT...: puts a virtual environment with these packages first on PATH.
