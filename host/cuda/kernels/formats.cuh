@@ -60,6 +60,9 @@ __device__ inline double infinity() { return __hiloint2double(0x7FF00000, 0); }
 // The exponent is from −1022 to 1023.
 __device__ inline double power_of_two(int exponent) { return __hiloint2double((exponent + 1023) << 20, 0); }
 
+// Exponents in memory are raised by this, so that zeroed memory is less than any.
+constexpr int EXPONENT_BIAS = 1 << 12;
+
 // The size of a finite double, as significand · 2^exponent.
 struct Decoded {
     u64 significand;

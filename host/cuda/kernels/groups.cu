@@ -7,9 +7,6 @@
 #include "exact.cuh"
 #include "terms.cuh"
 
-// Exponents are raised by this, so that zeroed memory is less than any.
-constexpr int EXPONENT_BIAS = 1 << 12;
-
 struct Extent {
     // For each operand: the greatest top of its elements, and the negated least bottom.
     int tops[2], depths[2];

@@ -8,7 +8,6 @@
 
 // `residues.rs` has the same numbers.
 constexpr int MOST_MODULI = 31, MOST_DIGITS = 6, DIGIT_BITS = 40;
-constexpr int EXPONENT_BIAS = 1 << 12;
 // A block multiplies one strip of rows by two strips of columns, in steps of 64 terms.
 constexpr int STRIP = 128, STAGES = 4;
 

@@ -50,7 +50,7 @@ def _work(job: Job, operands: list[Operand]) -> Work:
         _gpu_calls.require_real(job.terms)
         _gpu.require_unforked()
     if is_resident:
-        residents = _gpu_calls.check(Call(job.op, on=job.on), _gpu.require(operands, job.terms))
+        residents = _gpu_calls.check(job.on, _gpu.require(operands, job.terms))
         _gpu.order(residents, _gpu.LEGACY_STREAM)
         return residents, job.axes, "cuda", 1
     arrays = [parts(as_terms(np.asarray(a), job.terms)) for a in operands]

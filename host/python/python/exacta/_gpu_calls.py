@@ -19,10 +19,10 @@ Pattern: TypeAlias = tuple[tuple[int, ...], Resident, Resident]
 HOST = object()
 
 
-def check(call: Call, terms: list[Resident]) -> list[Resident]:
+def check(on: str | None, terms: list[Resident]) -> list[Resident]:
     """Refuses operands that the kernels do not take as they are."""
-    if call.on not in (None, "cuda", "auto"):
-        raise ValueError(f"the array is on a GPU; copy it to the host to reduce it on {call.on!r}")
+    if on not in (None, "cuda", "auto"):
+        raise ValueError(f"the array is on a GPU; copy it to the host to reduce it on {on!r}")
     for a in terms:
         if a.dtype is not terms[0].dtype or a.dtype.char not in "efdE":
             dtype = np.result_type(*[term_type(it.dtype) for it in terms])
@@ -56,7 +56,7 @@ def reduce(
 
 
 def running(call: Call, array: Resident, skips_nan: bool, axis: int, result: DType) -> Any:
-    results, to = _destination(check(call, [array]), array.shape, result)
+    results, to = _destination(check(call.on, [array]), array.shape, result)
     _native.gpu_running(call, array, skips_nan, axis, to)
     return results
 
@@ -67,7 +67,7 @@ def product(
     a, pattern = (
         _compressed(a) if hasattr(a, "nnz") or getattr(a, "is_sparse_csr", False) else (a, None)
     )
-    terms = check(call, _gpu.borrow_all((a, b) if add is None else (a, b, add)))
+    terms = check(call.on, _gpu.borrow_all((a, b) if add is None else (a, b, add)))
     used = _gpu.require([*terms, *pattern[1:]]) if pattern else terms
     shape = _native.matmul_shape(pattern[0] if pattern else terms[0].shape, terms[1].shape)
     results, to = _destination(used, tuple(shape), result_type(dtype, terms[0].dtype))

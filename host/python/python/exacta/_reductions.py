@@ -284,7 +284,7 @@ def _on_gpu(
     keepdims: bool,
     out: Any,
 ) -> Any:
-    terms: list[Any] = _gpu_calls.check(call, _gpu.borrow_all(arguments))
+    terms: list[Any] = _gpu_calls.check(call.on, _gpu.borrow_all(arguments))
     shape = terms[0].shape
     if call.op == "dot":
         terms[0], terms[1], axis = _paired(terms[0], terms[1], axis)

@@ -128,7 +128,7 @@ def _on_gpu(
     shape: tuple[int, ...],
     keys: Keys | None = None,
 ) -> Any:
-    terms = _gpu_calls.check(call, _gpu.require([a.data for a in arrays]))
+    terms = _gpu_calls.check(call.on, _gpu.require([a.data for a in arrays]))
     groups = keys and (keys[0].data, keys[1])
     return _gpu_calls.reduce(
         call, terms, axes, result, shape, skips_nan=arrays[0].skips_nan, keys=groups
