@@ -1,9 +1,9 @@
 /* Exacta: correctly rounded sums and dot products. docs/reference/c.md is the manual.
  *
  * Every function returns EXACTA_OK or an error, and after an error has changed nothing. None
- * blocks or unwinds. Only those with CBLAS's arguments allocate, and a library for bare metal lacks
- * them. An accumulator must not be used by two threads at once, or by a thread and an interrupt,
- * and must not overlap an array that is passed with it.
+ * unwinds, and only merge_across blocks. It and those with CBLAS's arguments allocate, and a library
+ * for bare metal lacks them. An accumulator must not be used by two threads at once, or by a thread
+ * and an interrupt, and must not overlap an array that is passed with it.
  */
 
 #ifndef EXACTA_H
@@ -50,14 +50,16 @@ enum exacta_status
   EXACTA_BUFFER_TOO_SMALL = 5,
   // The bytes are not a whole, undamaged state.
   EXACTA_DAMAGED = 6,
-  // The state is of another type of accumulator.
+  // The state is of another type of accumulator, or processes differ in the type or the count.
   EXACTA_MISMATCH = 7,
   // A later release wrote the state.
   EXACTA_NEWER_VERSION = 8,
   // The propagator needs rounding to nearest, subnormals kept, and no traps.
   EXACTA_FLOAT_MODE = 9,
-  // There is no room for the entries of a matrix product, or for a copy of an operand.
+  // There is no room for the entries of a matrix product, a copy of an operand, or packets.
   EXACTA_NO_MEMORY = 10,
+  // The transport between processes, such as MPI, reported an error.
+  EXACTA_EXCHANGE_FAILED = 11,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -118,6 +120,19 @@ typedef int exacta_transpose;
 
 // How a sparse matrix is stored: in compressed rows, in compressed columns, or by coordinates.
 typedef int exacta_storage;
+
+// Merges `*count` packets of `from` into those of `into`. These are the arguments of an
+// `MPI_User_function`.
+typedef void (*exacta_packet_merge)(void *from, void *into, int *count, void *unused);
+
+// The transport of `merge_across`, such as the one in exacta_mpi.h. It combines every process's
+// `count` packets of `size` bytes by `merge`, in any order, leaves the result in `packets` on
+// every process, and returns 0 if it succeeded.
+typedef int (*exacta_exchange)(void *packets,
+                               int count,
+                               int size,
+                               exacta_packet_merge merge,
+                               void *context);
 
 #define EXACTA_CSR 0
 
@@ -504,6 +519,30 @@ exacta_status exacta_dspmm(exacta_layout layout,
                            double beta,
                            double *c,
                            int ldc);
+
+// Replaces each of `count` accumulators by its merge over the processes that call this.
+exacta_status exacta_sum_f32_merge_across(exacta_sum_f32 *totals,
+                                          size_t count,
+                                          exacta_exchange exchange,
+                                          void *context);
+
+// Replaces each of `count` accumulators by its merge over the processes that call this.
+exacta_status exacta_dot_f32_merge_across(exacta_dot_f32 *totals,
+                                          size_t count,
+                                          exacta_exchange exchange,
+                                          void *context);
+
+// Replaces each of `count` accumulators by its merge over the processes that call this.
+exacta_status exacta_sum_f64_merge_across(exacta_sum_f64 *totals,
+                                          size_t count,
+                                          exacta_exchange exchange,
+                                          void *context);
+
+// Replaces each of `count` accumulators by its merge over the processes that call this.
+exacta_status exacta_dot_f64_merge_across(exacta_dot_f64 *totals,
+                                          size_t count,
+                                          exacta_exchange exchange,
+                                          void *context);
 
 // exp(x[i] + i·theta[i]) for i below len, evaluated in double precision and rounded once to float.
 //

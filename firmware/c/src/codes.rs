@@ -20,15 +20,18 @@ pub enum Status {
     EXACTA_BUFFER_TOO_SMALL = 5,
     /// The bytes are not a whole, undamaged state.
     EXACTA_DAMAGED = 6,
-    /// The state is of another type of accumulator.
+    /// The state is of another type of accumulator, or processes differ in the type or the count.
     EXACTA_MISMATCH = 7,
     /// A later release wrote the state.
     EXACTA_NEWER_VERSION = 8,
     /// The propagator needs rounding to nearest, subnormals kept, and no traps.
     EXACTA_FLOAT_MODE = 9,
-    /// There is no room for the entries of a matrix product, or for a copy of an operand.
+    /// There is no room for the entries of a matrix product, a copy of an operand, or packets.
     #[cfg_attr(target_os = "none", expect(dead_code))]
     EXACTA_NO_MEMORY = 10,
+    /// The transport between processes, such as MPI, reported an error.
+    #[cfg_attr(target_os = "none", expect(dead_code))]
+    EXACTA_EXCHANGE_FAILED = 11,
 }
 
 impl Status {

@@ -12,6 +12,8 @@ mod accumulators;
 mod blas;
 mod codes;
 #[cfg(not(target_os = "none"))]
+mod collective;
+#[cfg(not(target_os = "none"))]
 mod matrix;
 mod pointers;
 mod propagator;
