@@ -142,13 +142,16 @@ fn links_and_anchors_resolve() {
 #[test]
 fn no_example_escapes_its_runner() {
     let read = |path| fs::read_to_string(root().join(path)).unwrap();
-    let (doctests, c_tests) = (read("tests/src/manual.rs"), read("firmware/c/tests/test_c.py"));
+    let doctests = read("tests/src/manual.rs");
+    let c_tests = read("firmware/c/tests/test_c.py") + &read("firmware/c/tests/test_package.py");
     for page in pages() {
         let path = page.path.to_str().unwrap();
         for (language, _) in &page.blocks {
             match language.as_str() {
                 "rust" => assert!(doctests.contains(path), "add {path} to tests/src/manual.rs"),
-                "c" => assert!(c_tests.contains(path), "add {path} to firmware/c/tests/test_c.py"),
+                "c" | "fortran" | "cmake" => {
+                    assert!(c_tests.contains(path), "add {path} to a test in firmware/c/tests");
+                }
                 "console" | "pycon" | "sh" | "text" | "toml" | "csv" | "mermaid" => {}
                 other => panic!("{path}: no test knows a block in the language {other:?}"),
             }

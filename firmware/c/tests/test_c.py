@@ -1,33 +1,14 @@
 """Builds the C programs against the static library, and checks them against exact fractions."""
 
 import math
-import os
-import subprocess
 from fractions import Fraction
-from pathlib import Path
 
 import pytest
+from tools import CRATE, STRICT_C, TARGETS, run
 
-CRATE = Path(__file__).resolve().parents[1]
-TARGETS = CRATE.parents[1] / "target/embedded"
 CORTEX_M = "thumbv7em-none-eabihf"
 CORTEX_M_GCC = "arm-none-eabi-gcc -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16".split()
-STRICT = "-std=c11 -O2 -Wall -Wextra -Wpedantic -Werror -frounding-math -Iinclude".split()
-
-
-def run(*command):
-    environment = os.environ | {"CARGO_TARGET_DIR": str(TARGETS)}
-    done = subprocess.run(
-        command,
-        check=False,
-        cwd=CRATE,
-        env=environment,
-        text=True,
-        stdout=subprocess.PIPE,
-        timeout=900,
-    )
-    assert done.returncode == 0, done.stdout
-    return done.stdout
+STRICT = [*STRICT_C, "-frounding-math", "-Iinclude"]
 
 
 def library(target):
@@ -39,9 +20,9 @@ def library(target):
 def build(tmp_path_factory):
     host = library(run("rustc", "--print", "host-tuple").strip())
 
-    def build(source, compiler="gcc"):
+    def build(source):
         program = tmp_path_factory.mktemp("c") / "program"
-        run(compiler, *STRICT, source, host, "-lm", "-o", program)
+        run("gcc", *STRICT, source, host, "-lm", "-o", program)
         return program
 
     return build
@@ -101,17 +82,3 @@ def test_the_floating_point_mode_changes_no_reduction(build):
     assert down <= total < math.nextafter(down, math.inf)
     assert float.fromhex(*odd["dot"]) == sum(i % 7 * (i - 300) for i in range(1000)) / 2**40
     assert int(*odd["squares"]) == sum((i - 32768) ** 2 for i in range(1000))
-
-
-def test_allreduce_gives_the_same_bits_on_any_number_of_ranks(build):
-    program = build("examples/allreduce.c", compiler="mpicc.mpich")
-    exact = math.fsum(math.ldexp((-1) ** i / (i + 1), i % 61) for i in range(100_000))
-    plain = set()
-    for ranks in (1, 3, 4):
-        # In a network namespace of its own, MPI has only loopback to listen on.
-        mpi = f'ip link set lo up && exec mpiexec.mpich -hosts 127.0.0.1 -n {ranks} "$0"'
-        output = run("unshare", "--map-root-user", "--net", "sh", "-c", mpi, program)
-        reports = [line.split() for line in output.splitlines()]
-        assert [float.fromhex(report[3]) for report in reports] == ranks * [exact]
-        plain.add(reports[0][5])
-    assert len(plain) > 1
