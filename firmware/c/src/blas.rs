@@ -218,8 +218,8 @@ unsafe fn multiply<'a, F: Floating>(
         }
         request.write_product(&product, out).map(drop)
     } else {
-        // SAFETY: each index is that of an entry of `c`, whose address has been checked.
         let addend = |index| {
+            // SAFETY: each index is that of an entry of `c`, whose address has been checked.
             (!is_zero(beta)).then(|| (wide(unsafe { c.entry(origin, index).read() }), wide(beta)))
         };
         request.write_scaled(&product, alpha, &addend, out)
