@@ -25,7 +25,7 @@ class Package:
             libraries = ["-l:libexacta.a", "-Wl,--as-needed", *self.flags("--static", "--libs")]
         else:
             libraries = [*self.flags("--libs"), f"-Wl,-rpath,{self.libraries}"]
-        run(*command, *self.flags("--cflags"), *libraries, "-lm", "-o", name, cwd=self.folder)
+        run(*command, *self.flags("--cflags"), *libraries, "-o", name, cwd=self.folder)
         return self.folder / name
 
 
