@@ -3,7 +3,7 @@
 import shlex
 
 import pytest
-from tools import STRICT_FORTRAN, run
+from tools import CRATE, STRICT_FORTRAN, run
 
 
 class Package:
@@ -33,7 +33,7 @@ class Package:
 def package(tmp_path_factory):
     """It is staged as a packager would stage it, and then moved. Both paths have a space."""
     root = tmp_path_factory.mktemp("package")
-    run("./install", root / "first prefix", DESTDIR=root / "stage")
+    run(CRATE / "install", "first prefix", cwd=root, DESTDIR=root / "stage")
     assert not (root / "first prefix").exists()
     prefix = next(root.rglob("first prefix")).rename(root / "moved prefix")
     return Package(prefix, tmp_path_factory.mktemp("programs"))
