@@ -1,6 +1,6 @@
 ! The reduction for the including module's type of accumulator, with both kinds of MPI handle.
 
-use, intrinsic :: iso_c_binding, only: c_funloc, c_loc
+use, intrinsic :: iso_c_binding, only: c_funloc, c_funptr, c_loc
 use mpi_f08, only: MPI_Comm
 use exacta_mpi_transport, only: exchange
 implicit none
@@ -17,8 +17,11 @@ subroutine reduce_array(totals, comm, stat)
     type(accumulator), intent(inout) :: totals(:)
     type(MPI_Comm), intent(in), target :: comm
     integer, intent(out), optional :: stat
+    type(c_funptr) :: transport
 
-    call merge_across(totals, c_funloc(exchange), c_loc(comm), stat)
+    ! Without this variable, gfortran puts the address in read-only data, and the linker warns.
+    transport = c_funloc(exchange)
+    call merge_across(totals, transport, c_loc(comm), stat)
 end subroutine
 
 subroutine reduce_one(totals, comm, stat)

@@ -41,7 +41,9 @@ def build_with_cmake(package, project, static):
     options = {
         "CMAKE_PREFIX_PATH": package.prefix,
         "CMAKE_C_FLAGS": " ".join(STRICT_C),
-        "CMAKE_Fortran_FLAGS": " ".join(STRICT_FORTRAN),
+        # The other builds are optimized, which can hide a relocation that the linker warns of.
+        "CMAKE_Fortran_FLAGS": " ".join([*STRICT_FORTRAN, "-O0"]),
+        "CMAKE_EXE_LINKER_FLAGS": "-Wl,--fatal-warnings",
         "MPI_EXECUTABLE_SUFFIX": ".mpich",
         "exacta_USE_STATIC_LIBS": static,
     }
