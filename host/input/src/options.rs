@@ -66,9 +66,10 @@ pub struct TextOptions {
     pub delimiter: Option<u8>,
     /// Naming it, even as `"`, says that quoted cells may hold whole lines.
     pub quote: Option<u8>,
+    pub escape: Option<u8>,
     pub decimal_comma: bool,
     pub thousands: Option<char>,
-    pub comment: Option<String>,
+    pub comments: Vec<String>,
     pub header: Option<bool>,
     pub skip_rows: usize,
     /// Even 0 says that the last row is data, whatever its label.

@@ -21,6 +21,11 @@ impl Schema {
         name.filter(|name| !name.is_empty()).cloned().unwrap_or_else(|| (column + 1).to_string())
     }
 
+    /// Whether the header starts as the commands in an `.xvg` file do.
+    pub fn is_headed_by_plot_command(&self) -> bool {
+        self.header.as_ref().is_some_and(|names| names[0] == "@" || names[0].starts_with("@ "))
+    }
+
     pub fn names(&self) -> Vec<String> {
         (0..self.contents.len()).map(|column| self.name(column)).collect()
     }

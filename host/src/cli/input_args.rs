@@ -50,15 +50,18 @@ pub struct TextArgs {
     /// The character that quotes a cell, or `none` [default: "]
     #[arg(long, value_name = "C", value_parser = quote)]
     quote: Option<u8>,
+    /// The character that makes the next quote, delimiter or line end plain text, such as \
+    #[arg(long, value_name = "C", value_parser = escape)]
+    escape: Option<u8>,
     /// Numbers are written as 1,5
     #[arg(long)]
     decimal_comma: bool,
     /// The character between groups of digits, as in 1,234.5
     #[arg(long, value_name = "C", value_parser = thousands)]
     thousands: Option<char>,
-    /// Pass over lines that start with this, anywhere in the file
+    /// Pass over lines that start with this, anywhere in the file; may be repeated
     #[arg(long, value_name = "C", value_parser = comment)]
-    comment: Option<String>,
+    comment: Vec<String>,
     /// The first row names the columns
     #[arg(long, conflicts_with = "no_header")]
     header: bool,
@@ -113,12 +116,17 @@ impl TextArgs {
         if self.quote.is_some() && self.quote == self.delimiter {
             refuse!("one character cannot be both --quote and --delimiter");
         }
+        if self.escape.is_some() && self.escape == self.delimiter {
+            refuse!("one character cannot be both --escape and --delimiter");
+        }
         Ok(TextOptions {
             quote: self.quote,
+            // A quote that escapes itself is a doubled one, which is always read.
+            escape: self.escape.filter(|&escape| escape != self.quote.unwrap_or(b'"')),
             delimiter: self.delimiter,
             decimal_comma: self.decimal_comma,
             thousands: self.thousands,
-            comment: self.comment.clone(),
+            comments: self.comment.clone(),
             header: (self.header || self.no_header).then_some(self.header),
             skip_rows: self.skip_rows.unwrap_or(0),
             skip_footer: self.skip_footer.map(|rows| rows as usize),
@@ -143,8 +151,16 @@ fn delimiter(text: &str) -> Parsed<u8> {
 fn quote(text: &str) -> Parsed<u8> {
     match text.as_bytes() {
         b"none" => Ok(NO_QUOTE),
+        _ => escape(text).map_err(
+            |_| "give one ASCII mark that is not part of a number or a delimiter, or none",
+        ),
+    }
+}
+
+fn escape(text: &str) -> Parsed<u8> {
+    match text.as_bytes() {
         &[byte] if byte.is_ascii_punctuation() && !b".+-,;|".contains(&byte) => Ok(byte),
-        _ => Err("give one ASCII mark that is not part of a number or a delimiter, or none"),
+        _ => Err("give one ASCII mark that is not part of a number or a delimiter"),
     }
 }
 

@@ -9,6 +9,7 @@ mod cumsum;
 mod damaged;
 mod decimal;
 mod device_check;
+mod dialects;
 mod exact;
 mod formats;
 mod groups;

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use csv_core::{ReadRecordResult, ReaderBuilder, Terminator};
-use memchr::{memchr, memchr2, memchr3, memrchr};
+use memchr::{memchr, memchr2, memchr2_iter, memchr3, memrchr};
 
 /// As the delimiter, this stands for any run of spaces and tabs.
 pub const SPACES: u8 = b' ';
@@ -18,7 +17,9 @@ pub struct Dialect {
     /// LF, or CR where that stands alone. The CR of a CRLF is trimmed like a space.
     pub newline: u8,
     pub quote: u8,
-    pub comment: Option<Vec<u8>>,
+    pub escape: Option<u8>,
+    /// The marks that start a comment.
+    pub comments: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -47,7 +48,23 @@ impl Dialect {
     }
 
     pub fn is_comment(&self, row: &[u8]) -> bool {
-        self.comment.as_ref().is_some_and(|mark| row.trim_ascii_start().starts_with(mark))
+        self.after_comment_mark(row).is_some()
+    }
+
+    pub fn after_comment_mark<'a>(&self, row: &'a [u8]) -> Option<&'a [u8]> {
+        self.comments.iter().find_map(|mark| row.trim_ascii_start().strip_prefix(mark.as_bytes()))
+    }
+
+    pub fn has_escape(&self, text: &[u8]) -> bool {
+        self.escape.is_some_and(|escape| memchr(escape, text).is_some())
+    }
+
+    /// Whether the text starts with the escape and a byte that needs one. Before any other byte the
+    /// escape is plain text.
+    pub fn starts_escaped(&self, text: &[u8]) -> bool {
+        let &[first, next, ..] = text else { return false };
+        Some(first) == self.escape
+            && ([first, self.quote, self.newline].contains(&next) || self.is_delimiter(next))
     }
 
     /// A lone `""` is not blank: it is how a file of one column writes a missing value.
@@ -68,27 +85,41 @@ impl Dialect {
 
     /// The length of the first row, with its newline. A quoted cell may hold more newlines.
     pub fn row_len(&self, text: &[u8]) -> Result<usize, BadQuote> {
-        if self.comment.is_some() && self.is_comment(&text[..self.line_len(text)]) {
+        if !self.comments.is_empty() && self.is_comment(&text[..self.line_len(text)]) {
             return Ok(self.line_len(text));
         }
         let mut at = 0;
-        while let Some(offset) = memchr2(self.newline, self.quote, &text[at..]) {
+        while let Some(offset) = self.find_unescaped([self.newline, self.quote], &text[at..]) {
             at += offset + 1;
             if text[at - 1] == self.newline {
                 return Ok(at);
             }
-            if at == 1 || self.is_delimiter(text[at - 2]) {
+            if at == 1 || self.is_delimiter(text[at - 2]) && !self.is_escaped(text, at - 2) {
                 at += self.quoted_len(&text[at..])?;
             }
         }
         Ok(text.len())
     }
 
+    #[inline]
+    fn find_unescaped(&self, [one, other]: [u8; 2], text: &[u8]) -> Option<usize> {
+        match self.escape {
+            None => memchr2(one, other, text),
+            Some(_) => memchr2_iter(one, other, text).find(|&at| !self.is_escaped(text, at)),
+        }
+    }
+
+    /// Whether an odd number of escapes stands before this place.
+    #[inline]
+    fn is_escaped(&self, text: &[u8], at: usize) -> bool {
+        text[..at].iter().rev().take_while(|&&byte| Some(byte) == self.escape).count() % 2 == 1
+    }
+
     /// The length of a quoted cell, from after its opening quote to after its closing one.
-    fn quoted_len(&self, text: &[u8]) -> Result<usize, BadQuote> {
+    pub fn quoted_len(&self, text: &[u8]) -> Result<usize, BadQuote> {
         let mut at = 0;
         loop {
-            at += memchr(self.quote, &text[at..]).ok_or(BadQuote::Unclosed)? + 1;
+            at += self.find_unescaped([self.quote; 2], &text[at..]).ok_or(BadQuote::Unclosed)? + 1;
             if text.get(at) != Some(&self.quote) {
                 break;
             }
@@ -116,20 +147,23 @@ impl Dialect {
         })
     }
 
-    /// The rows from last to first. Only text with quotes has to be scanned from its start.
+    /// The rows from last to first. Only text with quotes or escapes is scanned from its start.
     pub fn rows_back<'a>(&'a self, text: &'a [u8]) -> Box<dyn Iterator<Item = Range<usize>> + 'a> {
-        match memchr(self.quote, text) {
-            Some(_) => Box::new(self.rows(text).collect::<Vec<_>>().into_iter().rev()),
-            None => Box::new(self.lines_back(text)),
+        match memchr(self.quote, text).is_some() || self.has_escape(text) {
+            true => Box::new(self.rows(text).collect::<Vec<_>>().into_iter().rev()),
+            false => Box::new(self.lines_back(text)),
         }
     }
 
     /// The rows from the last backwards, until one has a quoted cell that spans lines. Unlike
-    /// [`rows_back`](Self::rows_back), this never scans the text from its start.
-    pub fn last_rows<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
+    /// [`rows_back`](Self::rows_back), this scans the text from its start only for escapes.
+    pub fn last_rows<'a>(&'a self, text: &'a [u8]) -> Box<dyn Iterator<Item = Range<usize>> + 'a> {
+        if self.has_escape(text) {
+            return self.rows_back(text);
+        }
         let quotes =
-            |line: &Range<usize>| memchr::memchr_iter(self.quote, &text[line.clone()]).count();
-        self.lines_back(text).take_while(move |line| quotes(line) % 2 == 0)
+            move |line: &Range<usize>| memchr::memchr_iter(self.quote, &text[line.clone()]).count();
+        Box::new(self.lines_back(text).take_while(move |line| quotes(line) % 2 == 0))
     }
 
     fn lines_back<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
@@ -152,82 +186,6 @@ impl Dialect {
         let other = if self.delimiter == SPACES { b'\t' } else { self.delimiter };
         Some(text.split_at(memchr3(self.delimiter, other, self.newline, text)?))
     }
-}
-
-/// Splits rows into unquoted, trimmed cells.
-pub struct Splitter {
-    /// Slow to build, and needed only for a row with quotes.
-    reader: Option<csv_core::Reader>,
-    dialect: Dialect,
-    row: Vec<u8>,
-    text: Vec<u8>,
-    ends: Vec<usize>,
-}
-
-impl Splitter {
-    pub fn new(dialect: &Dialect) -> Self {
-        let (reader, row, text, ends) = Default::default();
-        Self { reader, dialect: dialect.clone(), row, text, ends }
-    }
-
-    /// The cells of one row: at least one, and at most `limit`.
-    pub fn split(&mut self, row: &[u8], limit: usize) -> Vec<&[u8]> {
-        let Dialect { delimiter, quote, .. } = self.dialect;
-        let spaces = delimiter == SPACES;
-        let row = row.strip_suffix(&[self.dialect.newline]).unwrap_or(row);
-        let row = if spaces { row.trim_ascii() } else { row };
-        // The leading NUL is an empty row. The CSV reader skips it, and then no longer looks for a
-        // byte-order mark.
-        self.row.clear();
-        self.row.push(0);
-        if spaces {
-            self.copy_with_single_spaces(row);
-        } else {
-            self.row.extend(row.iter().map(visible));
-        }
-        self.row.push(0);
-        let row = &self.row[1..self.row.len() - 1];
-        if !row.contains(&quote) {
-            return row.split(|&byte| byte == delimiter).take(limit).map(trim).collect();
-        }
-        // Rows come one at a time without their newline, so NUL, which text lacks, can end them.
-        let reader = self.reader.get_or_insert_with(|| {
-            ReaderBuilder::new()
-                .delimiter(delimiter)
-                .quote(quote)
-                .terminator(Terminator::Any(0))
-                .build()
-        });
-        self.text.resize(self.row.len(), 0);
-        self.ends.resize(limit.min(self.row.len()), 0);
-        let (result, _, _, count) = reader.read_record(&self.row, &mut self.text, &mut self.ends);
-        if result != ReadRecordResult::Record {
-            reader.reset();
-        }
-        if count == 0 {
-            return vec![trim(row)];
-        }
-        let starts = [0].into_iter().chain(self.ends.iter().copied());
-        starts.zip(&self.ends[..count]).map(|(start, &end)| trim(&self.text[start..end])).collect()
-    }
-
-    /// Makes each run of spaces and tabs between cells one delimiter.
-    fn copy_with_single_spaces(&mut self, mut row: &[u8]) {
-        while !row.is_empty() {
-            let quoted = row
-                .strip_prefix(&[self.dialect.quote])
-                .and_then(|it| self.dialect.quoted_len(it).ok());
-            let mut len = quoted.map_or(0, |len| len + 1);
-            len += memchr2(b' ', b'\t', &row[len..]).unwrap_or(row.len() - len);
-            self.row.extend(row[..len].iter().map(visible));
-            row = skip_spaces(&row[len..]);
-            self.row.extend((!row.is_empty()).then_some(SPACES));
-        }
-    }
-}
-
-fn visible(byte: &u8) -> u8 {
-    if *byte == 0 { b'?' } else { *byte }
 }
 
 #[inline(always)]

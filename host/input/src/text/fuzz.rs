@@ -20,7 +20,7 @@ use crate::schema::{Content, Role};
 const PIECES: &[&str] = &[
     "1", "1", "25", "234", "0", "1.5", "-2e3", "1e999", "0x1p3", "1D+2", "nan", "NA", "x", "name",
     "Total", "\n", "\n", "\n", "\n", "\r\n", "\r", ",", ",", ",", ";", ";", "\t", " ", " ", "|", "\"",
-    "\"", "#", "# ", ".", "-", "−", "$", "%", "(", "\u{feff}", "\u{a0}", "é", "\0", "sep=;",
+    "\"", "#", "# ", ".", "-", "−", "$", "%", "(", "\u{feff}", "\u{a0}", "é", "\0", "sep=;", "\\",
 ];
 
 fn random_text(len: usize) -> impl Strategy<Value = Vec<u8>> {
@@ -34,14 +34,15 @@ fn random_text(len: usize) -> impl Strategy<Value = Vec<u8>> {
 fn text_options() -> impl Strategy<Value = TextOptions> {
     let delimiter = select(&[None, None, None, Some(b','), Some(b' '), Some(b'\t')][..]);
     let thousands = select(&[None, None, None, Some(','), Some('.'), Some(' ')][..]);
-    let comment = select(&[None, Some("#")][..]);
-    (delimiter, thousands, comment, any::<Option<bool>>(), 0..2usize, 0..2usize).prop_map(
-        |(delimiter, thousands, comment, header, skip_rows, footer)| TextOptions {
+    let marks = (select(&[None, Some("#")][..]), select(&[None, Some(b'\\')][..]));
+    (delimiter, thousands, marks, any::<Option<bool>>(), 0..2usize, 0..2usize).prop_map(
+        |(delimiter, thousands, (comment, escape), header, skip_rows, footer)| TextOptions {
             delimiter,
             quote: None,
+            escape,
             decimal_comma: false,
             thousands,
-            comment: comment.map(String::from),
+            comments: comment.map(String::from).into_iter().collect(),
             header,
             skip_rows,
             skip_footer: Some(footer).filter(|&rows| rows > 0),

@@ -6,7 +6,8 @@ use exacta_engine::message::{counted, quoted};
 use exacta_engine::{Result, refuse};
 
 use super::cell::{self, Punctuation};
-use super::dialect::{Dialect, SPACES, Splitter};
+use super::dialect::{Dialect, SPACES};
+use super::splitter::Splitter;
 use crate::table::MAX_COLUMNS;
 use crate::{InputOptions, select};
 
@@ -112,7 +113,7 @@ fn is_remark(line: &[u8]) -> bool {
 }
 
 fn is_comment(line: &[u8], dialect: &Dialect) -> bool {
-    dialect.is_comment(line) || dialect.comment.is_none() && is_remark(line)
+    dialect.is_comment(line) || dialect.comments.is_empty() && is_remark(line)
 }
 
 /// The length of the blank lines and comments at the start of a file.
@@ -127,8 +128,9 @@ pub fn preamble_len(text: &[u8], dialect: &Dialect) -> usize {
 /// A comment as the row that it would be without its mark. `numpy.savetxt` leaves its header as
 /// it is given, so spaces may stand in place of the delimiter.
 pub fn uncommented<'a>(comment: &'a [u8], dialect: &Dialect, width: usize) -> Row<'a> {
-    let (comment, mark) = (comment.trim_ascii(), dialect.comment.as_deref().unwrap_or(b"#"));
-    let text = comment.strip_prefix(mark).unwrap_or(comment).trim_ascii();
+    let comment = comment.trim_ascii();
+    let unmarked = dialect.after_comment_mark(comment).or(comment.strip_prefix(b"#"));
+    let text = unmarked.unwrap_or(comment).trim_ascii();
     let split = |delimiter| {
         Row::new(0, text, &mut Splitter::new(&Dialect { delimiter, ..dialect.clone() }))
     };
@@ -195,7 +197,7 @@ impl Top<'_> {
     pub fn notes(&self, comment: &Row, all: &InputOptions) -> Vec<String> {
         let (mut notes, options) = (Vec::new(), &all.text);
         let row = quoted(self.first.text.trim_ascii());
-        if options.comment.is_none()
+        if options.comments.is_empty()
             && !self.is_header
             && comment.cells.len() == self.first.cells.len()
             && comment.cells.iter().all(|cell| cell::is_quantity(cell))

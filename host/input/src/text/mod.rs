@@ -13,6 +13,7 @@ mod fuzz;
 mod layout;
 mod plain;
 mod rows;
+mod splitter;
 mod terms;
 
 use std::io::Read;
@@ -26,10 +27,11 @@ use memchr::memmem::Finder;
 use self::cell::Punctuation;
 pub use self::cell::count_from_zero;
 use self::chunks::{Chunks, MAX_ROW_LEN, Pending};
+use self::dialect::Dialect;
 pub use self::dialect::NO_QUOTE;
-use self::dialect::{Dialect, Splitter};
 use self::evidence::{Evidence, NumberStyle};
 use self::rows::RowDecoder;
+use self::splitter::Splitter;
 pub use self::terms::CellReader;
 use super::InputOptions;
 use super::pipeline::{CHUNK_LEN, Pipeline};
@@ -142,8 +144,8 @@ fn read_start(pending: &mut Pending, all: &InputOptions) -> Result<Start> {
     }
     let quote = options.quote.unwrap_or(b'"');
     let newline = dialect::newline(pending.text(), quote);
-    let comment = options.comment.clone().map(String::into_bytes);
-    let dialect = Dialect { delimiter: newline, newline, quote, comment };
+    let (escape, comments) = (options.escape, options.comments.clone());
+    let dialect = Dialect { delimiter: newline, newline, quote, escape, comments };
 
     let (mut to_skip, mut last_comment) = (options.skip_rows, Vec::new());
     loop {
@@ -286,7 +288,9 @@ impl Table for Text {
         let NumberStyle { punctuation, certainty, .. } = self.number_style(&roles);
         let Self { tuning, mut chunks, schema, options, numeric_header, blank_above, .. } = *self;
         chunks.pending.step = tuning.chunk_len;
-        let not_a_number = if schema.header.is_some() {
+        let not_a_number = if schema.is_headed_by_plot_command() {
+            "is not a number; if lines that start with @ are comments, pass --comment @ --comment '#'"
+        } else if schema.header.is_some() {
             "is not a number; name a fill value with --missing, choose columns with -c, or pass \
              over lines with --skip-rows or --skip-footer"
         } else {

@@ -25,12 +25,12 @@ pub struct PlainRowParser<'a> {
 impl PlainRowParser<'_> {
     /// Reads rows up to the first that is not plain, and gives the text from there.
     pub fn rows<'a>(&self, text: &'a [u8], block: &mut RowBlock) -> &'a [u8] {
-        let Self { dialect: Dialect { delimiter, comment, .. }, cells, .. } = self;
+        let Self { dialect: Dialect { delimiter, comments, .. }, cells, .. } = self;
         let simple = cells.format == FormatId::F64
             && cells.options.missing.is_empty()
             && !cells.punctuation.decimal_comma
             && !self.watch_marks
-            && comment.is_none()
+            && comments.is_empty()
             && *delimiter != SPACES;
         match simple && !cells.options.decimal {
             true => self.run::<true>(text, block),

@@ -5,10 +5,11 @@ use exacta_engine::{Result, refuse};
 use memchr::memmem::Finder;
 
 use super::cell::{self, Punctuation};
-use super::dialect::{BadQuote, Dialect, NO_QUOTE, SPACES, Splitter};
+use super::dialect::{BadQuote, Dialect, NO_QUOTE, SPACES};
 use super::evidence::Certainty;
 use super::layout;
 use super::plain::PlainRowParser;
+use super::splitter::Splitter;
 use super::terms::CellReader;
 use crate::block::RowBlock;
 use crate::findings::{Doubt, Footer};
@@ -53,12 +54,10 @@ impl ChunkDecoder for RowDecoder {
             watch_marks,
         };
         let mut splitter = Splitter::new(&self.dialect);
-        // A crash can leave zeros in place of rows, and a cell that is not read would hide them.
-        let sound = memchr::memchr(0, text).unwrap_or(text.len());
         let (mut at, mut plain_end) = (0, 0);
         loop {
             if plain_end <= at {
-                plain_end = self.next_header(&text[..sound], at).unwrap_or(sound);
+                plain_end = self.plain_end(text, at);
             }
             if self.fast_path && at < plain_end {
                 at = plain_end - plain.rows(&text[at..plain_end], block).len();
@@ -101,6 +100,14 @@ impl RowDecoder {
             Certainty::Proven => is_first,
             Certainty::Assumed => self.dialect.delimiter == b';' || text.contains(&b'.'),
         }
+    }
+
+    /// How far the fast path may go. It would not see an escape, a header that comes again, or the
+    /// zeros that a crash can leave in place of rows.
+    fn plain_end(&self, text: &[u8], from: usize) -> usize {
+        let special = memchr::memchr2(0, self.dialect.escape.unwrap_or(0), &text[from..]);
+        let end = special.map_or(text.len(), |offset| from + offset);
+        self.next_header(&text[..end], from).unwrap_or(end)
     }
 
     /// Where a line next starts with the text of a header of numbers.
@@ -237,6 +244,10 @@ impl RowDecoder {
     fn ragged(&self, row: &[u8], cells: usize) -> String {
         let remedy = if row.trim_ascii_start().starts_with(b"#") {
             "if it is a comment, pass --comment '#'"
+        } else if self.schema.is_headed_by_plot_command() {
+            "if lines that start with @ are comments, pass --comment @ --comment '#'"
+        } else if self.dialect.escape.is_none() && row.contains(&b'\\') {
+            "if its backslashes are escapes, pass --escape '\\'; else check --delimiter and --skip-rows"
         } else if cells > self.roles.len() && self.dialect.delimiter == b',' {
             "if its commas are in numbers, pass --decimal-comma or --thousands ,; else check \
              --delimiter and --skip-rows"
@@ -295,6 +306,10 @@ impl RowDecoder {
 
 pub fn describe(fault: BadQuote, row: &[u8]) -> String {
     let problem = match fault {
+        _ if row.windows(2).any(|pair| pair == b"\\\"") => {
+            "has quotes that do not pair up; it needs --escape '\\' only if a backslash makes a quote \
+             plain text, and else --quote none"
+        }
         BadQuote::Unclosed => {
             "opens a quote that never closes; is the file truncated, or does it need --quote none?"
         }

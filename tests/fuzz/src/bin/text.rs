@@ -17,6 +17,7 @@ const PIECES: &[&str] = &[
     "1D+2", "e", ".", "-", "+", "−", "nan", "inf", "NA", "-9", "x", "y", "name", "Total", "$", "%", "(",
     "\n", "\n", "\n", "\n", "\n", "\r\n", "\r", ",", ",", ",", ";", ";", "\t", " ", " ", "|", "\"", "\"",
     "#", "# ", "\u{feff}", "\u{a0}", "é", "sep=;", "x,y\n1,2.5\n", "x;y\n1;2,5\n", "x y\na 2.5\n",
+    "\\",
 ];
 
 #[derive(Arbitrary, Debug)]
@@ -52,7 +53,8 @@ impl Case<'_> {
             quote: pick(a / 6, &[None, None, None, Some(b'"'), Some(NO_QUOTE)]),
             delimiter: pick(b, &[None, None, Some(b','), Some(b';'), Some(b' '), Some(b'\t')]),
             decimal_comma: pick(c, &[false, false, thousands != Some(',')]),
-            comment: pick(d, &[None, None, Some("#")]).map(String::from),
+            escape: pick(b / 6, &[None, None, Some(b'\\')]),
+            comments: pick(d, &["", "", "#", "#%"]).chars().map(String::from).collect(),
             header: pick(e, &[None, None, Some(true), Some(false)]),
             skip_rows: pick(f, &[0, 0, 1]),
             skip_footer: pick(g, &[None, None, Some(0), Some(2)]),
