@@ -43,6 +43,15 @@ pub fn open_flat(
 /// What the header says, with the number of axes last.
 fn read_layout(reader: &mut dyn Read) -> Result<(Element, Shape, usize)> {
     let text = read_header(reader)?;
+    // The unit of a date or a duration is in brackets too, as in `<M8[ns]`.
+    for (code, kind) in [("M8", "dates"), ("m8", "durations")] {
+        let is_type = |descr: &str| descr.get(1..3) == Some(code);
+        if parse_header(&text).is_some_and(|header| is_type(&header.descr)) {
+            refuse!(
+                "the array holds {kind}, and not numbers; save it as counts with astype('int64')"
+            );
+        }
+    }
     if text.contains('[') {
         refuse!("structured arrays cannot be read; save the fields as columns of a 2-D array");
     }

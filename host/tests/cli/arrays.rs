@@ -148,6 +148,8 @@ fn bad_arrays_are_refused() {
         (npy("'<f8'", "False", "(1, 9000000000)", &[]), "limit"),
         (npy("'<f8'", "False", "(1, 1, 1)", &[0; 8]), "3 dimensions"),
         (npy("'<c16'", "False", "(1,)", &[0; 16]), "<c16"),
+        (npy("'<M8[ns]'", "False", "(1,)", &[0; 8]), "holds dates"),
+        (npy("'<m8[s]'", "False", "(1,)", &[0; 8]), "holds durations"),
         (npy("'|O'", "False", "(1,)", &[]), "|O"),
         (npy("[('a', '<f8')]", "False", "(1,)", &[0; 8]), "structured"),
         (npy("'<f8'", "False", "(-1,)", &[]), "damaged"),
