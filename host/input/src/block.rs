@@ -9,6 +9,7 @@ use crate::column::TermColumn;
 use crate::findings::Findings;
 use crate::keys::KeyColumn;
 use crate::number_format;
+use crate::refusals::Refusals;
 use crate::schema::Role;
 
 /// What reading did to the data, for the user to be told.
@@ -79,13 +80,15 @@ pub struct RowBlock {
     pub rows: usize,
     pub changes: Changes,
     pub findings: Findings,
+    /// If there are any, the columns are not to be used.
+    pub refusals: Refusals,
 }
 
 impl RowBlock {
     pub fn reset(&mut self, columns: usize) {
         self.columns.resize_with(columns, TermColumn::default);
         self.columns.iter_mut().for_each(TermColumn::clear);
-        (self.rows, self.changes, self.findings) = Default::default();
+        (self.rows, self.changes, self.findings, self.refusals) = Default::default();
     }
 
     pub fn reset_keys(&mut self, roles: &[Role]) {

@@ -10,7 +10,7 @@ use exacta_engine::notation::Notation;
 use exacta_engine::{Result, refuse};
 
 use super::block::{Changes, RowBlock};
-use super::findings::{BlankRows, Findings, InputMarks};
+use super::findings::{BlankRows, Currencies, Findings, InputMarks};
 use super::keys::Groups;
 use super::pipeline::Pipeline;
 use super::select::{self, Selection};
@@ -42,6 +42,8 @@ pub struct Files {
     pub marks: InputMarks,
     /// The blank rows of the file that ended last.
     pub blanks: BlankRows,
+    /// The currency of each selected column in the files that have ended.
+    currencies: Vec<Currencies>,
     /// The findings in the current file so far.
     findings: Findings,
     selection: Option<Selection>,
@@ -68,6 +70,7 @@ impl Files {
             notes: Vec::new(),
             marks: InputMarks::default(),
             blanks: BlankRows::default(),
+            currencies: Vec::new(),
             findings: Findings::default(),
             selection: None,
             comment_names: None,
@@ -137,6 +140,12 @@ impl Files {
                 return Ok(true);
             }
             let findings = mem::take(&mut self.findings);
+            self.currencies.resize(self.slots.len(), Currencies::default());
+            for (index, &slot) in self.slots.iter().enumerate() {
+                if let Some(own) = findings.amounts.currencies.get(slot) {
+                    self.currencies[index].add_file(name, &self.names[index], own)?;
+                }
+            }
             let notes = findings.conclude().map_err(|error| error.within(name))?;
             self.notes.extend(notes.iter().map(|note| format!("{name}: {note}")));
             self.marks.add(name, &findings.marks, &self.slots);
@@ -229,7 +238,7 @@ impl Files {
     fn find(&self, schema: &Schema) -> Result<(Vec<usize>, Vec<Role>)> {
         let selection = self.selection.as_ref().expect("the first file with rows made it");
         let picks = selection.find_in(schema)?;
-        let roles = selection.roles(&picks, schema.contents.len());
+        let roles = selection.roles(&picks, &schema.contents);
         Ok((picks, roles))
     }
 

@@ -30,6 +30,7 @@ mod open;
 mod options;
 mod pairs;
 mod pipeline;
+mod refusals;
 mod schema;
 mod select;
 mod side;
@@ -41,6 +42,7 @@ mod zip;
 /// The text reader's parts, which the fuzzer drives one by one.
 pub mod parts {
     pub use crate::block::Changes;
+    pub use crate::findings::{Amounts, Findings};
     pub use crate::keys::Groups;
     pub use crate::schema::{Content, Role, count_read};
     pub use crate::text::{Tuning, open_tuned};

@@ -11,6 +11,7 @@ use exacta_engine::{Error, Result, refuse};
 use crate::InputOptions;
 use crate::block::Changes;
 use crate::column::TermColumn;
+use crate::findings::Form;
 use crate::matrix::{Entries, Matrix};
 use crate::text::CellReader;
 
@@ -180,7 +181,10 @@ pub fn read(reader: Box<dyn Read + Send>, options: &InputOptions) -> Result<Matr
         }
         let cell = if is_pattern { b"1" } else { fields[names.len() - 1] };
         let pushed = cells.push(cell, &mut values, &mut changes);
-        pushed.map_err(|why| lines.fault(format!("{} {why}", quoted(cell))))?;
+        if pushed.map_err(|why| lines.fault(format!("{} {why}", quoted(cell))))? != Form::default()
+        {
+            return Err(lines.fault(format!("{} is not a plain number", quoted(cell))));
+        }
         found += 1;
     }
     if found < listed {

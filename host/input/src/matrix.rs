@@ -10,6 +10,7 @@ use exacta_engine::{Error, Result, refuse};
 
 use crate::number_format::encoding;
 use crate::open::Opened;
+use crate::refusals::TALLY;
 use crate::{InputOptions, display_name, market, matrix_table, npy};
 
 pub struct Matrix {
@@ -139,9 +140,10 @@ impl Matrix {
 /// A message without its remedy, if that is an option which matrices lack.
 fn without_options(message: &str) -> String {
     const LACKING: [&str; 4] = ["--skip-missing", "--missing", "with -c", "--as decimal"];
-    match message.rsplit_once("; ") {
+    let (words, tally) = message.split_at(message.rfind(TALLY).unwrap_or(message.len()));
+    match words.rsplit_once("; ") {
         Some((fault, remedy)) if LACKING.iter().any(|option| remedy.contains(option)) => {
-            fault.into()
+            format!("{fault}{tally}")
         }
         _ => message.into(),
     }

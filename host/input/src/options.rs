@@ -69,8 +69,12 @@ pub struct TextOptions {
     pub escape: Option<u8>,
     pub decimal_comma: bool,
     pub thousands: Option<char>,
+    /// The characters that may follow a number as flags.
+    pub flags: String,
     pub comments: Vec<String>,
     pub header: Option<bool>,
+    /// Whether each row starts with its name, for which the header need have no cell.
+    pub row_names: bool,
     pub skip_rows: usize,
     /// Even 0 says that the last row is data, whatever its label.
     pub skip_footer: Option<usize>,

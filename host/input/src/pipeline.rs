@@ -25,6 +25,8 @@ pub struct Chunk {
     pub parts: Option<Box<dyn Any + Send>>,
     /// The number of the first line or row, from 1.
     pub start: u64,
+    /// The number of a text's last line.
+    pub last_line: u64,
     pub last: bool,
     /// The blank lines that follow the last chunk of a text.
     pub blank_below: usize,
@@ -82,6 +84,16 @@ impl Pipeline {
 
     /// Moves to the next block, and says whether there was one.
     pub fn advance(&mut self) -> Result<bool> {
+        let has_block = self.next_block()?;
+        if self.block.refusals.is_empty() {
+            return Ok(has_block);
+        }
+        let first = mem::take(&mut self.block.refusals);
+        Err(first
+            .into_error(|| Ok(self.next_block()?.then(|| mem::take(&mut self.block.refusals)))))
+    }
+
+    fn next_block(&mut self) -> Result<bool> {
         match mem::replace(&mut self.mode, PipelineMode::Done) {
             PipelineMode::Inline { mut source, decoder, mut chunk, threads } => {
                 source.read(&mut chunk)?;

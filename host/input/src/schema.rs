@@ -39,6 +39,8 @@ pub enum Content {
     Other,
     /// No name and no cells, as a delimiter at the end of each line leaves.
     Nothing,
+    /// The names of the rows, which may look like numbers.
+    RowNames,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,6 +53,8 @@ pub enum Role {
     Watch,
     /// Left out by the user's choice.
     Skip,
+    /// What follows a delimiter that ends each row and not the header. It must be empty.
+    Empty,
 }
 
 pub fn count_read(roles: &[Role]) -> usize {

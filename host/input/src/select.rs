@@ -89,8 +89,12 @@ impl Selection {
         })
     }
 
-    pub fn roles(&self, picks: &[usize], width: usize) -> Vec<Role> {
-        let mut roles = vec![if self.by_user { Role::Skip } else { Role::Watch }; width];
+    pub fn roles(&self, picks: &[usize], contents: &[Content]) -> Vec<Role> {
+        let unasked = |&content| match self.by_user || content == Content::RowNames {
+            true => Role::Skip,
+            false => Role::Watch,
+        };
+        let mut roles: Vec<_> = contents.iter().map(unasked).collect();
         let (terms, keys) = picks.split_at(self.terms);
         terms.iter().for_each(|&index| roles[index] = Role::Read);
         keys.iter().for_each(|&index| roles[index] = Role::Key);

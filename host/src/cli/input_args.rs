@@ -59,6 +59,9 @@ pub struct TextArgs {
     /// The character between groups of digits, as in 1,234.5
     #[arg(long, value_name = "C", value_parser = thousands)]
     thousands: Option<char>,
+    /// Drop these letters or marks after a number, as the p of 12.5 p
+    #[arg(long, value_name = "LETTERS", value_parser = flags)]
+    flags: Option<String>,
     /// Pass over lines that start with this, anywhere in the file; may be repeated
     #[arg(long, value_name = "C", value_parser = comment)]
     comment: Vec<String>,
@@ -68,6 +71,9 @@ pub struct TextArgs {
     /// The first row is data
     #[arg(long)]
     no_header: bool,
+    /// Each row starts with its name, for which the header need have no cell, as R writes it
+    #[arg(long)]
+    row_names: bool,
     /// Pass over the first N lines
     #[arg(long, value_name = "N")]
     skip_rows: Option<usize>,
@@ -126,6 +132,8 @@ impl TextArgs {
             delimiter: self.delimiter,
             decimal_comma: self.decimal_comma,
             thousands: self.thousands,
+            flags: self.flags.clone().unwrap_or_default(),
+            row_names: self.row_names,
             comments: self.comment.clone(),
             header: (self.header || self.no_header).then_some(self.header),
             skip_rows: self.skip_rows.unwrap_or(0),
@@ -171,6 +179,14 @@ fn thousands(text: &str) -> Parsed<char> {
         Ok(separator @ (',' | '.' | ' ' | '\'' | '’' | '_')) => Ok(separator),
         _ => Err("give one of , . ' ’ _ or space"),
     }
+}
+
+fn flags(text: &str) -> Parsed<String> {
+    let is_flag = |c: char| c.is_ascii_alphabetic() || "*#@!?^".contains(c);
+    if text.is_empty() || !text.chars().all(is_flag) {
+        return Err("give ASCII letters or any of *#@!?^ with nothing between them, such as bep");
+    }
+    Ok(text.into())
 }
 
 fn comment(text: &str) -> Parsed<String> {

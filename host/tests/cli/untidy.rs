@@ -99,8 +99,11 @@ fn decimal_commas_between_spaces_and_unseen_spaces_are_read() {
 
 #[test]
 fn a_column_of_money_is_never_ignored() {
-    for cell in ["12 SEK", "NOK 12", "A$12", "$1.2M", "Rs. 12", "12元", "=\"12\"", "12％"] {
-        pipe("sum", format!("x,y\n{cell},2\n")).refuses(&["line 2", "currency", "-c"]);
+    for cell in ["12 SEK", "NOK 12", "A$12", "Rs. 12", "12元"] {
+        pipe("sum", format!("x,y\n{cell},2\n")).prints("column,sum\nx,12.0\ny,2.0");
+    }
+    for cell in ["$1.2M", "=\"12\"", "12％", "12¢"] {
+        pipe("sum", format!("x,y\n{cell},2\n")).refuses(&["line 2", "plain number", "-c"]);
     }
     pipe("sum", "x,y\n12B,2\n").prints("2.0").says(&["ignored text column \"x\""]);
 }

@@ -93,7 +93,7 @@ fn content(field: &Field) -> Content {
     }
 }
 
-/// The type of a field's values. For a dictionary, that is the type of its entries.
+/// The type of a field's values. For a dictionary or runs, that is the type of the entries.
 fn value_type(field: &Field) -> &DataType {
     match field.data_type() {
         DataType::Dictionary(_, values) => values,
@@ -119,7 +119,7 @@ impl<C> Columnar<C> {
             Role::Watch if self.schema.contents[index] == Content::Text => {
                 Some(ColumnAction::Watch)
             }
-            Role::Watch | Role::Skip => return Ok(None),
+            Role::Watch | Role::Skip | Role::Empty => return Ok(None),
         };
         let Some(action) = action else {
             let wanted = if role == Role::Key { "keys for --by" } else { "numbers" };
@@ -266,12 +266,16 @@ impl ChunkDecoder for BatchDecoder {
         let Some(parts) = chunk.parts.take() else { return Ok(()) };
         let batch = parts.downcast::<RecordBatch>().expect("`Slices` made it");
         block.rows = batch.num_rows();
-        let (mut columns, mut keys) = (block.columns.iter_mut(), block.keys.iter_mut());
+        let (mut columns, mut keys) = (block.columns.iter_mut().enumerate(), block.keys.iter_mut());
         for (ColumnTask { label, action }, array) in self.tasks.iter().zip(batch.columns()) {
             let pushed = match action {
                 ColumnAction::Terms(terms) => {
-                    let column = columns.next().expect("the roles count it");
-                    terms.push(&expand_dictionary(array)?, column, &mut block.changes)
+                    let (slot, column) = columns.next().expect("the roles count it");
+                    let record = |row: usize, form, cell: &[u8]| {
+                        let place = || format!("row {}", chunk.start + row as u64);
+                        block.findings.amounts.record(slot, form, cell, place);
+                    };
+                    terms.push(&expand_dictionary(array)?, column, &mut block.changes, record)
                 }
                 ColumnAction::Keys(reader) => {
                     reader.push(array, keys.next().expect("the roles count it"))?;

@@ -11,6 +11,7 @@ use crate::InputOptions;
 use crate::binary::{self, Converter, PushResult, integer};
 use crate::block::Changes;
 use crate::column::TermColumn;
+use crate::findings::Form;
 use crate::text::{self, CellReader};
 
 /// The types that can give terms.
@@ -87,12 +88,14 @@ impl TermReader {
         matches!(&self.reader, ValueReader::Binary(converter) if converter.is_verbatim())
     }
 
-    /// Adds a term or a gap for each value.
+    /// Adds a term or a gap for each value. `record` is given the row, the form and the text of each
+    /// string that is more than a plain number.
     pub fn push(
         &self,
         array: &dyn Array,
         column: &mut TermColumn,
         changes: &mut Changes,
+        mut record: impl FnMut(usize, Form, &[u8]),
     ) -> PushResult {
         match &self.reader {
             ValueReader::Binary(converter) => self.push_runs(array, column, |cells, _, column| {
@@ -106,7 +109,11 @@ impl TermReader {
             ValueReader::Text(reader) => for_each_text(array, |row, cell| {
                 let Some(cell) = cell else { return self.push_null(row, column) };
                 let fault = |why| (row, format!("{} {why}", quoted(cell)));
-                reader.push(cell, column, changes).map_err(fault)
+                let form = reader.push(cell, column, changes).map_err(fault)?;
+                if form != Form::default() {
+                    record(row, form, cell);
+                }
+                Ok(())
             }),
             ValueReader::Null => (0..array.len()).try_for_each(|row| self.push_null(row, column)),
         }
@@ -142,7 +149,10 @@ impl TermReader {
 /// Fails at the first number in an array of text.
 pub fn watch(array: &dyn Array, options: &InputOptions) -> PushResult {
     for_each_text(array, |row, cell| match cell {
-        Some(cell) if text::is_quantity(cell) && !options.is_named_missing(cell) => {
+        Some(cell)
+            if text::is_quantity(options.text.without_flags(cell))
+                && !options.is_named_missing(cell) =>
+        {
             let why =
                 "is a number in a column of text; choose columns with -c, which reads text too";
             Err((row, format!("{} {why}", quoted(cell))))

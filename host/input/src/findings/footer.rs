@@ -46,11 +46,11 @@ fn is_total_label(cell: &[u8]) -> bool {
     let label = String::from_utf8_lossy(cell).to_lowercase();
     let label = label.trim_matches(|c: char| !c.is_alphanumeric());
     let mut words = label.split(|c: char| !c.is_alphanumeric());
-    let is_total = |word| matches!(word, "total" | "totals" | "subtotal");
+    let is_total = |word: &&str| matches!(*word, "total" | "totals" | "subtotal");
+    // After any other word, as in `Population, total`, it describes a row of data.
+    let is_lead = |word: &&str| matches!(*word, "" | "grand" | "sub" | "overall" | "sum");
     let alone = ["sum", "average", "summe", "gesamt", "totale", "totaal", "somme", "suma"];
-    alone.contains(&label)
-        || words.next().is_some_and(is_total)
-        || words.next_back().is_some_and(is_total)
+    alone.contains(&label) || words.find(|word| !is_lead(word)).as_ref().is_some_and(is_total)
 }
 
 impl TotalLabel {

@@ -15,6 +15,14 @@ fn keep_first<T>(examples: &mut Examples<T>, later: Examples<T>) {
     }
 }
 
+/// Whether the digits are like `1.250` or `12,500`, where the mark may be grouping thousands.
+#[inline]
+pub fn may_group(digits: &[u8]) -> bool {
+    let [whole @ .., b'.' | b',', a, b, c] = digits else { return false };
+    matches!(whole, [b'1'..=b'9'] | [b'1'..=b'9', _] | [b'1'..=b'9', _, _])
+        && whole.iter().chain([a, b, c]).all(u8::is_ascii_digit)
+}
+
 /// How the numbers of a column use points and commas.
 #[derive(Clone, Default)]
 pub struct Marks {
@@ -33,12 +41,18 @@ impl Marks {
             self.integer |= number[first..].iter().all(u8::is_ascii_digit);
             return;
         };
-        let may_group = (first + 1..=first + 3).contains(&at)
-            && number[first] != b'0'
-            && matches!(number[at + 1..], [b'0'..=b'9', b'0'..=b'9', b'0'..=b'9']);
-        let examples = if may_group { &mut self.doubtful } else { &mut self.decimal };
+        let examples = if may_group(&number[first..]) && first < at {
+            &mut self.doubtful
+        } else {
+            &mut self.decimal
+        };
         examples[if number[at] == b'.' { POINT } else { COMMA }]
             .get_or_insert_with(|| number.into());
+    }
+
+    /// Takes a cell whose grouping shows which mark is the decimal one.
+    pub fn observe_grouped(&mut self, cell: &[u8], decimal_comma: bool) {
+        self.decimal[if decimal_comma { COMMA } else { POINT }].get_or_insert_with(|| cell.into());
     }
 
     pub fn needs_point(&self) -> bool {
@@ -90,6 +104,11 @@ impl FileMarks {
     fn doubtful(&self, mark: usize) -> Option<&[u8]> {
         let is_proven = self.read.iter().any(|marks| marks.decimal[mark].is_some());
         self.read.iter().find_map(|marks| marks.doubtful[mark].as_deref()).filter(|_| !is_proven)
+    }
+
+    /// Whether a number that was read needs its decimal mark.
+    pub(super) fn is_proven(&self) -> bool {
+        self.read.iter().flat_map(|marks| &marks.decimal).any(Option::is_some)
     }
 
     pub(super) fn note(&self) -> Option<String> {

@@ -4,19 +4,22 @@
 //! number is stated in a note, and evidence against it, anywhere in any file, is an error. Each
 //! block has its own findings, and they are joined in the file's order.
 
+mod amounts;
 mod blanks;
 mod footer;
 mod marks;
 
 use exacta_engine::Result;
 
+pub use self::amounts::{Amounts, Currencies, Feature, Form};
 pub use self::blanks::BlankRows;
 pub use self::footer::Footer;
-pub use self::marks::{FileMarks, InputMarks, Marks};
+pub use self::marks::{FileMarks, InputMarks, Marks, may_group};
 
 #[derive(Default)]
 pub struct Findings {
     pub marks: FileMarks,
+    pub amounts: Amounts,
     pub footer: Footer,
     pub blanks: BlankRows,
     /// The first line at which each doubt arose.
@@ -31,19 +34,20 @@ pub enum Doubt {
 }
 
 impl Findings {
-    /// Records a doubt. `line` is called only for the first doubt of each kind.
-    pub fn doubt(&mut self, doubt: Doubt, line: impl FnOnce() -> u64) {
+    /// Records a doubt, if it is the first of its kind.
+    pub fn doubt(&mut self, doubt: Doubt, line: u64) {
         if !self.doubts.iter().any(|&(known, _)| known == doubt) {
-            self.doubts.push((doubt, line()));
+            self.doubts.push((doubt, line));
         }
     }
 
     /// Takes in the findings of the next block.
     pub fn merge(&mut self, later: Self) {
         self.marks.merge(later.marks);
+        self.amounts.merge(later.amounts);
         self.footer.merge(later.footer);
         self.blanks.merge(later.blanks);
-        later.doubts.into_iter().for_each(|(doubt, line)| self.doubt(doubt, || line));
+        later.doubts.into_iter().for_each(|(doubt, line)| self.doubt(doubt, line));
     }
 
     /// The notes on a file that has been read to its end.
@@ -58,6 +62,7 @@ impl Findings {
                  joined here, give each as a file of its own"
             ),
         });
-        Ok(doubts.chain(self.marks.note()).chain(self.footer.conclude()?).collect())
+        let amounts = self.amounts.conclude(self.marks.is_proven())?;
+        Ok(doubts.chain(amounts).chain(self.marks.note()).chain(self.footer.conclude()?).collect())
     }
 }

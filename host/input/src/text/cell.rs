@@ -4,14 +4,11 @@ use std::borrow::Cow;
 
 use exacta_core::FormatId;
 
+use super::amount::{self, Amount, CURRENCY_CODES};
 use crate::number_format::{self, Overflow};
 
-#[rustfmt::skip]
-const CURRENCIES: [&str; 36] = [
-    "USD", "EUR", "GBP", "JPY", "CHF", "CNY", "CAD", "AUD", "INR", "NZD", "SEK", "NOK", "DKK", "PLN",
-    "CZK", "HUF", "RUB", "BRL", "MXN", "ZAR", "KRW", "HKD", "SGD", "RMB", "US$", "AU$", "CA$", "NZ$",
-    "HK$", "A$", "C$", "R$", "Rs.", "kr", "zł", "Kč",
-];
+/// Ledgers mark credits and debits with these suffixes.
+const SIDES: [&str; 4] = ["CR", "DR", "Cr", "Dr"];
 
 /// A longer cell counts as text without being scanned, since an Arrow dictionary can repeat a huge
 /// one in every row.
@@ -121,8 +118,9 @@ pub fn is_quantity(cell: &[u8]) -> bool {
     };
     let is_plain_text = match [0, 1, 2, 3, 4, 5].map(shape) {
         [Some(b'a'..=b'z' | b'A'..=b'Z'), second, ..] => {
-            matches!(second, None | Some(DIGIT))
-                || !CURRENCIES.iter().any(|code| cell.starts_with(code.as_bytes()))
+            // These are the second bytes of the currency codes.
+            !matches!(second, Some(b'A'..=b'Z' | b'$' | b'r' | b's' | 0x80..))
+                || !CURRENCY_CODES.iter().any(|code| cell.starts_with(code.as_bytes()))
         }
         [_, _, Some(b':' | b'/'), ..] | [_, Some(b':' | b'/'), ..] => true,
         [_, _, _, Some(DIGIT), Some(b'-' | b'/'), Some(DIGIT)] => true,
@@ -132,23 +130,43 @@ pub fn is_quantity(cell: &[u8]) -> bool {
     !is_plain_text
         && cell.len() <= LONGEST_QUANTITY
         && cell.iter().any(u8::is_ascii_digit)
-        && (Punctuation::POINT.is_number(cell) || malformed_advice(cell).is_some())
+        && (Punctuation::POINT.is_number(cell) || is_malformed(cell) || amount::is_amount(cell))
 }
 
-/// Why a cell that is not a number seems meant as one, and what to do about it.
-pub fn malformed_advice(cell: &[u8]) -> Option<&'static str> {
+/// Whether the cell seems meant as a number, whatever stands around its digits.
+fn is_malformed(cell: &[u8]) -> bool {
     let text = String::from_utf8_lossy(cell);
     let bare = undecorate(&text);
     let numeric = |c: char| c.is_ascii_digit() || c.is_whitespace() || ".,'’_+-−eEdD".contains(c);
-    if !bare.chars().all(numeric) || !bare.contains(|c: char| c.is_ascii_digit()) {
-        return None;
+    bare.chars().all(numeric)
+        && bare.contains(|c: char| c.is_ascii_digit())
+        && punctuation_advice(bare).is_some()
+}
+
+/// Why a cell that was not read seems meant as a number, and what to do about it.
+pub fn malformed_advice(cell: &[u8]) -> Option<&'static str> {
+    let text = amount::decode(cell);
+    if !is_quantity(cell) {
+        let head = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+        // A capital that touches the digits is more likely a slip, as in `1O`.
+        let are_flags = head != text && (head.ends_with(' ') || text.ends_with(char::is_lowercase));
+        let is_value = head.trim_end() == ":" || is_quantity(head.trim_end().as_bytes());
+        return (are_flags && is_value).then_some(
+            "is not a number, as letters follow it; if they are flags, and no unit or scale, name \
+             them with --flags",
+        );
     }
-    let advice = punctuation_advice(bare)?;
-    Some(if bare.len() == text.len() {
-        advice
-    } else {
-        "has a currency sign, a percent sign, brackets or another mark; save it as a plain number, \
-         or choose other columns with -c"
+    let digits = Amount::parse(&text).map_or(&*text, |amount| amount.digits);
+    Some(match punctuation_advice(digits) {
+        Some(advice) => advice,
+        None if SIDES.iter().any(|side| text.ends_with(side)) => {
+            "is marked as a credit or a debit, and only the ledger knows which is negative; save it \
+             with a sign, or pass --flags CR or --flags DR if every row is on that side"
+        }
+        None => {
+            "has a percent sign, a scale, a second sign or currency, or another mark that is not \
+             read; save it as a plain number, or choose other columns with -c"
+        }
     })
 }
 
@@ -179,13 +197,12 @@ fn punctuation_advice(text: &str) -> Option<&'static str> {
 /// The cell without currency, percent, brackets and the like at its ends.
 fn undecorate(text: &str) -> &str {
     // A currency sign in a legacy encoding has become the replacement character.
-    let is_currency = |c: char| "$¢£¤¥฿元円\u{fffd}".contains(c) || ('₠'..='₿').contains(&c);
+    let is_currency = |c: char| "¢\u{fffd}".contains(c) || amount::is_currency_sign(c);
     let is_mark = |c: char| c.is_whitespace() || is_currency(c) || "%％‰()[]<>≤≥~=*'\"".contains(c);
     let is_sign = |c: char| "+-−–".contains(c);
     // As in `$1.2M`.
     let is_scale = |c: char| "kKmMbBn".contains(c) && text.contains(['$', '€', '£']);
-    // Ledgers mark credits and debits with these suffixes.
-    let unsided = ["CR", "DR", "Cr", "Dr"].into_iter().find_map(|side| text.strip_suffix(side));
+    let unsided = SIDES.into_iter().find_map(|side| text.strip_suffix(side));
     let mut bare = unsided.unwrap_or(text).trim_end_matches(is_scale);
     for _ in 0..2 {
         bare = bare
@@ -197,7 +214,7 @@ fn undecorate(text: &str) -> &str {
         {
             bare = unsigned;
         }
-        for code in CURRENCIES {
+        for code in CURRENCY_CODES {
             bare = bare.strip_prefix(code).or(bare.strip_suffix(code)).unwrap_or(bare);
         }
     }

@@ -95,6 +95,8 @@ impl ChunkSource for Chunks {
         };
         (chunk.start, chunk.last) = (pending.line, pending.complete);
         pending.take(len, &self.dialect, &mut chunk.data);
+        chunk.last_line =
+            pending.line - u64::from(chunk.data.bytes().ends_with(&[self.dialect.newline]));
         if chunk.last && self.footer == 0 {
             let is_blank = |row: &Range<usize>| self.dialect.is_blank(&pending.text()[row.clone()]);
             chunk.blank_below = self.dialect.rows(pending.text()).filter(is_blank).count();

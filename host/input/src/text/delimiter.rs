@@ -3,9 +3,10 @@
 use exacta_engine::message::{printable, quoted};
 use exacta_engine::{Result, refuse};
 
+use super::amount::{self, Amount};
 use super::cell::{self, Punctuation};
 use super::dialect::{Dialect, SPACES};
-use super::layout::{Row, first_numbers, sample};
+use super::layout::{Row, first_numbers, preamble_rows, sample};
 use crate::InputOptions;
 
 /// The candidates, in order of preference. The comma is last, since in a file with another of them
@@ -21,18 +22,52 @@ pub fn infer(
     let lines = sample(text, dialect);
     let (words, numbers) =
         lines.split_at(lines.iter().take_while(|line| !line.has_number()).count());
-    let is_number =
-        |cell: &[u8]| options.text.punctuation().is_number(cell) || cell::is_missing(cell);
-    let one_column = !numbers.is_empty() && numbers.iter().all(|line| is_number(&line.cells[0]));
+    let is_number = |cell: &[u8]| {
+        options.text.punctuation().is_number(cell)
+            || cell::is_missing(cell)
+            || options.is_named_missing(options.text.without_flags(cell))
+    };
+    let one_column = !numbers.is_empty()
+        && (numbers.iter().all(|line| is_number(&line.cells[0]))
+            || is_column_of_amounts(words.last(), numbers, options));
     if !one_column && let Some(found) = splitting_numbers(text, dialect, options)? {
         return Ok(found);
     }
     // A header wider than its rows must show as ragged, and not as one column with a long name.
-    let holds = |lines: &[Row], byte: &u8| lines.iter().any(|line| line.text.contains(byte));
     let in_header = |byte: &u8| {
-        holds(&words[..words.len().min(1)], byte) && !(one_column && holds(numbers, byte))
+        words.first().is_some_and(|line| line.text.contains(byte))
+            && !(one_column && holds(numbers, byte))
     };
     Ok((DELIMITERS.into_iter().find(in_header).unwrap_or(dialect.newline), None))
+}
+
+fn holds(lines: &[Row], byte: &u8) -> bool {
+    lines.iter().any(|line| line.text.trim_ascii().contains(byte))
+}
+
+/// Whether each line is one amount, though it may hold commas or spaces, as `1.200,50 €` does.
+fn is_column_of_amounts(header: Option<&Row>, lines: &[Row], options: &InputOptions) -> bool {
+    let cells = || lines.iter().map(|line| &line.cells[0][..]);
+    let is_cell = |cell: &[u8]| {
+        Amount::parse(&amount::decode(cell)).is_some()
+            || cell::is_missing(cell)
+            || options.is_named_missing(cell)
+    };
+    if !cells().all(is_cell) || !options.by.is_empty() {
+        return false;
+    }
+    let is_declared = options.text.punctuation() != Punctuation::POINT;
+    let has_money = cells().any(amount::is_money);
+    let Some(header) = header else {
+        return has_money
+            && if holds(lines, &b',') { is_declared } else { options.named.is_empty() };
+    };
+    let splits_alike = |byte| holds(std::slice::from_ref(header), byte) && holds(lines, byte);
+    let has_whole_line = cells().any(|cell| Punctuation::POINT.is_number(cell));
+    (has_money || has_whole_line)
+        && (header.has_named_column(options)
+            || is_declared && has_money && options.named.is_empty()
+            || !b", ".iter().any(splits_alike))
 }
 
 /// The delimiter that splits the first row of numbers, and the most rows into as many cells.
@@ -41,7 +76,7 @@ fn splitting_numbers(
     dialect: &Dialect,
     options: &InputOptions,
 ) -> Result<Option<(u8, Option<String>)>> {
-    let split = |delimiter| Split::new(text, &Dialect { delimiter, ..dialect.clone() });
+    let split = |delimiter| Split::new(text, &Dialect { delimiter, ..dialect.clone() }, options);
     let mut splits: Vec<_> = DELIMITERS.into_iter().filter_map(split).collect();
     let most = splits.iter().map(|split| split.alike).max();
     splits.retain(|split| Some(split.alike) == most);
@@ -87,8 +122,9 @@ struct Split<'a> {
 }
 
 impl<'a> Split<'a> {
-    fn new(text: &'a [u8], dialect: &Dialect) -> Option<Self> {
+    fn new(text: &'a [u8], dialect: &Dialect, options: &InputOptions) -> Option<Self> {
         let (mut rows, delimiter) = (sample(text, dialect), dialect.delimiter);
+        rows.drain(..preamble_rows(&rows, options));
         let index = first_numbers(&rows)?;
         let width = rows[index].cells.len();
         let alike = rows.iter().filter(|row| row.cells.len() == width).count();

@@ -20,6 +20,8 @@ pub struct Dialect {
     pub escape: Option<u8>,
     /// The marks that start a comment.
     pub comments: Vec<String>,
+    /// The characters that may follow a number as flags.
+    pub flags: String,
 }
 
 #[derive(Clone, Copy)]

@@ -3,6 +3,7 @@
 use exacta_engine::message::quoted;
 
 use super::TextOptions;
+use super::amount::{self, Amount};
 use super::cell::{self, Punctuation};
 use crate::InputOptions;
 use crate::findings::Marks;
@@ -17,12 +18,17 @@ pub struct Evidence {
     measure: bool,
     other_than_measure: bool,
     marks: Marks,
+    /// The marks of the plain numbers alone. Only they count in a column that is not read, where
+    /// `10.100.200` may be an address.
+    plain_marks: Marks,
 }
 
 impl Evidence {
     pub fn observe(&mut self, cell: &[u8], options: &InputOptions) {
         self.filled |= !cell.is_empty();
-        if cell::is_missing(cell) || options.is_named_missing(cell) {
+        let is_missing = |cell| cell::is_missing(cell) || options.is_named_missing(cell);
+        let (flagged, cell) = (cell, options.text.without_flags(cell));
+        if is_missing(flagged) || is_missing(cell) {
             return;
         }
         self.quantity = self.quantity || cell::is_quantity(cell);
@@ -31,6 +37,9 @@ impl Evidence {
         let with_comma = Punctuation { decimal_comma: true, ..options.text.punctuation() };
         if is_number || cell.contains(&b',') && with_comma.is_number(cell) {
             self.marks.observe(cell);
+            self.plain_marks.observe(cell);
+        } else if cell::is_quantity(cell) && amount::is_amount(cell) {
+            observe_cell(&mut self.marks, cell);
         }
         if !self.other_than_measure {
             let number = cell::before_unit(cell);
@@ -46,6 +55,17 @@ impl Evidence {
             Self { filled: false, .. } if !named => Content::Nothing,
             _ => Content::Numbers,
         }
+    }
+}
+
+/// Takes the marks of a number that may be an amount.
+pub fn observe_cell(marks: &mut Marks, cell: &[u8]) {
+    let text = amount::decode(cell);
+    let Some(amount) = Amount::parse(&text) else { return marks.observe(cell) };
+    let is_grouped = |&comma: &bool| matches!(amount.evident_separator(comma), Some('.' | ','));
+    match [false, true].into_iter().find(is_grouped) {
+        Some(decimal_comma) => marks.observe_grouped(text.as_bytes(), decimal_comma),
+        None => marks.observe(amount.digits.as_bytes()),
     }
 }
 
@@ -75,8 +95,10 @@ pub fn number_style(
     options: &TextOptions,
 ) -> NumberStyle {
     let punctuation = options.punctuation();
-    let all = || columns.iter().map(|seen| &seen.marks);
-    let read = || all().zip(roles).filter(|(_, role)| **role == Role::Read).map(|(it, _)| it);
+    let all = || columns.iter().map(|seen| &seen.plain_marks);
+    let read = || {
+        columns.iter().zip(roles).filter(|(_, role)| **role == Role::Read).map(|(it, _)| &it.marks)
+    };
     if punctuation.decimal_comma || punctuation.thousands == Some(',') {
         return NumberStyle { punctuation, certainty: Certainty::Given, note: None };
     }

@@ -20,7 +20,7 @@ use crate::schema::{Content, Role};
 const PIECES: &[&str] = &[
     "1", "1", "25", "234", "0", "1.5", "-2e3", "1e999", "0x1p3", "1D+2", "nan", "NA", "x", "name",
     "Total", "\n", "\n", "\n", "\n", "\r\n", "\r", ",", ",", ",", ";", ";", "\t", " ", " ", "|", "\"",
-    "\"", "#", "# ", ".", "-", "−", "$", "%", "(", "\u{feff}", "\u{a0}", "é", "\0", "sep=;", "\\",
+    "\"", "#", "# ", ".", "-", "−", "$", "%", "(", "\u{feff}", "\u{a0}", "é", "\0", "sep=;", "\\", ")", " EUR", "'",
 ];
 
 fn random_text(len: usize) -> impl Strategy<Value = Vec<u8>> {
@@ -44,6 +44,8 @@ fn text_options() -> impl Strategy<Value = TextOptions> {
             thousands,
             comments: comment.map(String::from).into_iter().collect(),
             header,
+            flags: if skip_rows == 1 { "xe".into() } else { String::new() },
+            row_names: false,
             skip_rows,
             skip_footer: Some(footer).filter(|&rows| rows > 0),
         },

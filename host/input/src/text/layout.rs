@@ -7,7 +7,9 @@ use exacta_engine::{Result, refuse};
 
 use super::cell::{self, Punctuation};
 use super::dialect::{Dialect, SPACES};
+use super::header_width::{self, ExtraCell};
 use super::splitter::Splitter;
+use super::{amount, split_numbers, units};
 use crate::table::MAX_COLUMNS;
 use crate::{InputOptions, select};
 
@@ -28,6 +30,17 @@ impl<'a> Row<'a> {
         Self { start, text, cells }
     }
 
+    /// Only numbers lose their flags, since the row may be the header.
+    fn without_flags(mut self, flags: &str) -> Self {
+        for cell in self.cells.iter_mut().filter(|_| !flags.is_empty()) {
+            let bare = amount::without_flags(cell, flags);
+            if cell::is_quantity(bare) {
+                *cell = bare.into();
+            }
+        }
+        self
+    }
+
     pub fn end(&self) -> usize {
         self.start + self.text.len()
     }
@@ -41,7 +54,7 @@ impl<'a> Row<'a> {
     }
 
     /// Whether the row starts as a comment does, though a header or a label may too.
-    fn is_tagged(&self) -> bool {
+    pub fn is_tagged(&self) -> bool {
         match self.text.trim_ascii() {
             [b'#', next, ..] => next.is_ascii_alphabetic() && !is_spreadsheet_error(&self.cells[0]),
             [b'%' | b'!', rest @ ..] | [b'/', b'/', rest @ ..] => !cell::starts_like_number(rest),
@@ -49,7 +62,7 @@ impl<'a> Row<'a> {
         }
     }
 
-    fn filled(&self) -> usize {
+    pub fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.is_empty()).count()
     }
 
@@ -73,8 +86,26 @@ impl<'a> Row<'a> {
         }
     }
 
+    pub fn has_only_years(&self) -> bool {
+        let is_year = |cell: &Vec<u8>| matches!(cell[..], [b'1' | b'2', _, _, b'0'..=b'9']);
+        self.may_name_columns() && self.cells.iter().filter(|it| cell::is_quantity(it)).all(is_year)
+    }
+
+    /// Whether the row has numbers that could name columns, and the user asks for one of its cells
+    /// by a name that cannot be a column's number.
+    pub fn is_named_header(&self, options: &InputOptions) -> bool {
+        let is_position = |name: &String| {
+            name.parse::<usize>().is_ok_and(|it| (1..=self.cells.len()).contains(&it))
+        };
+        let names: Vec<_> = options.named.iter().filter(|it| !is_position(it)).cloned().collect();
+        options.text.header.is_none()
+            && !names.is_empty()
+            && self.may_name_columns()
+            && select::has_any(&self.names(), &names)
+    }
+
     /// An empty cell may head a column of row labels, as pandas and R write them.
-    fn may_be_header(&self, options: &InputOptions) -> bool {
+    pub fn may_be_header(&self, options: &InputOptions) -> bool {
         let is_data = |cell: &Vec<u8>| {
             !cell.is_empty() && cell::is_missing(cell)
                 || cell::starts_like_number(cell)
@@ -91,7 +122,9 @@ impl<'a> Row<'a> {
             [corner, names @ ..] => corner.is_empty() && cell::count_from_zero(names),
             [] => false,
         };
-        options.text.header.unwrap_or_else(|| by_content() || options.is_matrix && is_numbered())
+        options.text.header.unwrap_or_else(|| {
+            by_content() || options.is_matrix && is_numbered() || self.is_named_header(options)
+        })
     }
 }
 
@@ -156,7 +189,7 @@ pub fn sample<'a>(text: &'a [u8], dialect: &Dialect) -> Vec<Row<'a>> {
     let rows = dialect.rows(text).map(|row| (row.start, &text[row]));
     rows.filter(|(_, row)| !dialect.is_blank(row) && !dialect.is_comment(row) && !is_remark(row))
         .take(SAMPLE_ROWS)
-        .map(|(start, text)| Row::new(start, text, &mut splitter))
+        .map(|(start, text)| Row::new(start, text, &mut splitter).without_flags(&dialect.flags))
         .collect()
 }
 
@@ -176,6 +209,9 @@ pub struct Top<'a> {
     /// The header, or else the first row of data.
     pub first: Row<'a>,
     pub is_header: bool,
+    pub extra_cell: Option<ExtraCell>,
+    /// The row of units under the header.
+    pub units: Option<Row<'a>>,
     /// Every row is like `1,5`, which is taken as two cells.
     may_be_decimals: bool,
 }
@@ -213,10 +249,25 @@ impl Top<'_> {
                 .push(format!("read {row} as two cells; pass --decimal-comma if it is one number"));
         }
         if options.header.is_none()
-            && self.first.may_name_columns()
+            && (self.first.is_named_header(all) || !self.is_header && self.first.may_name_columns())
             && !self.may_be_headed_by(comment, all)
         {
-            notes.push(format!("read {row} as data; pass --header if it names the columns"));
+            notes.push(match self.is_header {
+                true => format!("read {row} as the header, since it has a name that was asked for"),
+                false => format!("read {row} as data; pass --header if it names the columns"),
+            });
+        }
+        match self.extra_cell {
+            Some(ExtraCell::RowName) if !options.row_names => notes.push(
+                "the header is one cell short, so read each row's first cell as its name; \
+                 --row-names says so"
+                    .into(),
+            ),
+            Some(ExtraCell::Empty) => notes.push("ignored the delimiter that ends each row".into()),
+            Some(ExtraCell::RowName) | None => {}
+        }
+        if let Some(units) = &self.units {
+            notes.push(format!("skipped a row of units: {}", quoted(units.text.trim_ascii())));
         }
         notes
     }
@@ -232,13 +283,56 @@ pub fn top<'a>(
     if rows.is_empty() {
         return Ok(None);
     }
-    let titles = count_titles(&rows, options);
+    let preamble = preamble_rows(&rows, options);
+    let fitted = header_width::fit(&mut rows[preamble..], dialect, options);
+    let titles = preamble + count_titles(&rows[preamble..], options);
+    let extra_cell = fitted.filter(|it| it.0 == rows[titles].start).map(|(_, extra)| extra);
     let is_header = rows[titles].may_be_header(options);
+    if let Some(years) = first_years(&rows[titles..])
+        && years.cells.len() > rows[titles].cells.len() + 1
+    {
+        refuse!(
+            "the row is narrower than {} below it; pass --header if that names the columns, or \
+             else --skip-rows",
+            quoted(years.text.trim_ascii())
+        );
+    }
     let may_be_decimals = !is_header
         && options.text.delimiter.is_none()
-        && check_split_numbers(&rows[titles..], dialect)?;
-    rows.truncate(titles + 1);
-    Ok(rows.pop().map(|first| Top { titles: rows, first, is_header, may_be_decimals }))
+        && split_numbers::check(&rows[titles..], dialect, options)?;
+    let has_units = is_header && units::follow_header(&rows[titles..], options);
+    let mut table = rows.split_off(titles).into_iter();
+    let (first, units) = (table.next(), table.next().filter(|_| has_units));
+    Ok(first.map(|first| Top {
+        titles: rows,
+        first,
+        is_header,
+        extra_cell,
+        units,
+        may_be_decimals,
+    }))
+}
+
+/// The first row with numbers, if they are all years.
+fn first_years<'a>(rows: &'a [Row<'a>]) -> Option<&'a Row<'a>> {
+    rows.iter().find(|row| row.has_number()).filter(|row| row.has_only_years())
+}
+
+/// How many rows, with numbers among them, stand above a header that has a name the user asks for.
+/// A statement starts so, with lines such as `Balance;120,50`. Each must be narrower than the header.
+pub fn preamble_rows(rows: &[Row], options: &InputOptions) -> usize {
+    let is_header = |row: &Row| row.has_named_column(options) && row.may_be_header(options);
+    let found = rows.iter().position(is_header).filter(|&index| {
+        let (above, header) = (&rows[..index], &rows[index]);
+        let has_gap = above.last().is_some_and(|row| row.end() < header.start);
+        let is_narrower = |row: &Row| {
+            row.cells.len() < header.cells.len() || has_gap && row.filled() < header.filled()
+        };
+        (!header.has_number() || header.has_only_years())
+            && above.iter().any(Row::has_number)
+            && above.iter().all(is_narrower)
+    });
+    found.unwrap_or(0)
 }
 
 /// How many rows stand above the table.
@@ -281,23 +375,4 @@ fn count_titles(rows: &[Row], options: &InputOptions) -> usize {
     };
     let by_name = by_shape.into_iter().chain(0..data).find(is_named);
     by_name.or(by_shape).unwrap_or(comments)
-}
-
-/// With no header to count the columns, `1,234` on every line may be one number or two.
-/// Refuses that, and says whether the rows could at least be decimals.
-fn check_split_numbers(rows: &[Row], dialect: &Dialect) -> Result<bool> {
-    let lines = || rows.iter().map(|row| row.text.trim_ascii());
-    let separator = dialect.delimiter as char;
-    let grouped = ", ".contains(separator) && lines().all(|line| cell::is_grouped(line, separator));
-    let padded = |row: &Row| matches!(row.cells.get(1).map(Vec::as_slice), Some([b'0', _, ..]));
-    let decimal = separator == ',' && lines().all(|line| Punctuation::COMMA.is_number(line));
-    if grouped || decimal && rows.iter().any(padded) {
-        let name = if separator == ' ' { "space" } else { "," };
-        refuse!(
-            "{} is ambiguous: pass --delimiter {name} if it is a row of cells, or --thousands {name} \
-             or --decimal-comma if it is one number",
-            quoted(rows[0].text.trim_ascii())
-        );
-    }
-    Ok(decimal)
 }

@@ -3,6 +3,7 @@
 //! The start of the file settles how it is written. Every row is then checked against that, under
 //! the rule in [`findings`](super::findings), so a wrong guess ends in a note or an error.
 
+mod amount;
 mod cell;
 mod chunks;
 mod delimiter;
@@ -10,11 +11,14 @@ mod dialect;
 mod evidence;
 #[cfg(test)]
 mod fuzz;
+mod header_width;
 mod layout;
 mod plain;
 mod rows;
+mod split_numbers;
 mod splitter;
 mod terms;
+mod units;
 
 use std::io::Read;
 
@@ -24,12 +28,14 @@ use exacta_core::FormatId;
 use exacta_engine::{Result, refuse};
 use memchr::memmem::Finder;
 
+pub use self::amount::Currency;
 use self::cell::Punctuation;
 pub use self::cell::count_from_zero;
 use self::chunks::{Chunks, MAX_ROW_LEN, Pending};
 use self::dialect::Dialect;
 pub use self::dialect::NO_QUOTE;
 use self::evidence::{Evidence, NumberStyle};
+use self::header_width::ExtraCell;
 use self::rows::RowDecoder;
 use self::splitter::Splitter;
 pub use self::terms::CellReader;
@@ -37,12 +43,17 @@ use super::InputOptions;
 use super::pipeline::{CHUNK_LEN, Pipeline};
 use super::table::{MAX_COLUMNS, Table};
 use crate::options::TextOptions;
-use crate::schema::{Role, Schema};
+use crate::schema::{Content, Role, Schema};
 
 impl TextOptions {
     fn punctuation(&self) -> Punctuation {
         let decimal_comma = self.decimal_comma || self.thousands == Some('.');
         Punctuation { decimal_comma, thousands: self.thousands }
+    }
+
+    #[inline]
+    pub(crate) fn without_flags<'a>(&self, cell: &'a [u8]) -> &'a [u8] {
+        if self.flags.is_empty() { cell } else { amount::without_flags(cell, &self.flags) }
     }
 }
 
@@ -69,6 +80,7 @@ struct Text {
     numeric_header: Option<Vec<u8>>,
     /// The blank lines above the data, if nothing else stands there.
     blank_above: usize,
+    extra_cell: Option<ExtraCell>,
     options: InputOptions,
 }
 
@@ -102,6 +114,7 @@ pub fn open_tuned(
         evidence: Vec::new(),
         numeric_header: None,
         blank_above: blank_lines,
+        extra_cell: None,
         options: options.clone(),
     };
     text.read_header(&comment)?;
@@ -144,8 +157,8 @@ fn read_start(pending: &mut Pending, all: &InputOptions) -> Result<Start> {
     }
     let quote = options.quote.unwrap_or(b'"');
     let newline = dialect::newline(pending.text(), quote);
-    let (escape, comments) = (options.escape, options.comments.clone());
-    let dialect = Dialect { delimiter: newline, newline, quote, escape, comments };
+    let TextOptions { escape, comments, flags, .. } = options.clone();
+    let dialect = Dialect { delimiter: newline, newline, quote, escape, comments, flags };
 
     let (mut to_skip, mut last_comment) = (options.skip_rows, Vec::new());
     loop {
@@ -215,7 +228,9 @@ impl Text {
             }
             return Ok(());
         };
-        let (first, width) = (&top.first, top.first.cells.len());
+        self.extra_cell = top.extra_cell;
+        let (first, row_width) = (&top.first, top.first.cells.len());
+        let width = row_width - usize::from(top.extra_cell == Some(ExtraCell::Empty));
         if width > MAX_COLUMNS {
             refuse!(
                 "line {}: the row has more than {MAX_COLUMNS} cells, which is the limit",
@@ -234,9 +249,10 @@ impl Text {
         schema.notes.extend(top.notes(&comment, options));
         let mut len = first.start;
         if top.is_header {
-            schema.header = Some(first.names());
+            schema.header = Some(first.names()[..width].into());
             self.numeric_header = first.has_number().then(|| first.text.trim_ascii().into());
-            len = first.end() + layout::subheading_len(&text[first.end()..], dialect, width);
+            let end = top.units.as_ref().unwrap_or(first).end();
+            len = end + layout::subheading_len(&text[end..], dialect, row_width);
         } else if top.may_be_headed_by(&comment, options) {
             match comment.has_named_column(options) {
                 true => schema.header = Some(comment.names()),
@@ -267,6 +283,11 @@ impl Text {
         };
         schema.contents =
             evidence.iter().enumerate().map(|(i, seen)| seen.content(named(i))).collect();
+        if self.extra_cell == Some(ExtraCell::RowName)
+            || options.text.row_names && !evidence.is_empty()
+        {
+            schema.contents[0] = Content::RowNames;
+        }
     }
 
     fn number_style(&self, roles: &[Role]) -> NumberStyle {
@@ -284,8 +305,9 @@ impl Table for Text {
         self.number_style(roles).note.into_iter().collect()
     }
 
-    fn start(self: Box<Self>, roles: Vec<Role>, format: FormatId) -> Result<Pipeline> {
+    fn start(self: Box<Self>, mut roles: Vec<Role>, format: FormatId) -> Result<Pipeline> {
         let NumberStyle { punctuation, certainty, .. } = self.number_style(&roles);
+        roles.extend((self.extra_cell == Some(ExtraCell::Empty)).then_some(Role::Empty));
         let Self { tuning, mut chunks, schema, options, numeric_header, blank_above, .. } = *self;
         chunks.pending.step = tuning.chunk_len;
         let not_a_number = if schema.is_headed_by_plot_command() {

@@ -5,11 +5,12 @@ use exacta_core::FormatId;
 
 use super::cell;
 use super::dialect::{Dialect, SPACES, skip_spaces, trim};
+use super::evidence;
 use super::terms::{self, CellReader, EXACT_INTEGERS};
 use crate::block::{Changes, RowBlock};
 use crate::column::TermColumn;
 use crate::digits::{Digits, take_sign};
-use crate::findings::FileMarks;
+use crate::findings::{Feature, FileMarks, Findings, Form};
 use crate::keys::KeyColumn;
 use crate::number_format;
 use crate::schema::Role;
@@ -25,12 +26,13 @@ pub struct PlainRowParser<'a> {
 impl PlainRowParser<'_> {
     /// Reads rows up to the first that is not plain, and gives the text from there.
     pub fn rows<'a>(&self, text: &'a [u8], block: &mut RowBlock) -> &'a [u8] {
-        let Self { dialect: Dialect { delimiter, comments, .. }, cells, .. } = self;
+        let Self { dialect: Dialect { delimiter, comments, flags, .. }, cells, .. } = self;
         let simple = cells.format == FormatId::F64
             && cells.options.missing.is_empty()
             && !cells.punctuation.decimal_comma
             && !self.watch_marks
             && comments.is_empty()
+            && flags.is_empty()
             && *delimiter != SPACES;
         match simple && !cells.options.decimal {
             true => self.run::<true>(text, block),
@@ -49,7 +51,7 @@ impl PlainRowParser<'_> {
             }
             columns.iter_mut().for_each(|column| column.truncate(rows, size));
         }
-        while let Some(rest) = self.row::<SIMPLE>(text, columns, keys, &mut block.findings.marks) {
+        while let Some(rest) = self.row::<SIMPLE>(text, columns, keys, &mut block.findings) {
             (text, rows) = (rest, rows + 1);
         }
         columns.iter_mut().for_each(|column| column.truncate(rows, size));
@@ -64,7 +66,7 @@ impl PlainRowParser<'_> {
         mut text: &'a [u8],
         columns: &mut [TermColumn],
         keys: &mut [KeyColumn],
-        marks: &mut FileMarks,
+        findings: &mut Findings,
     ) -> Option<&'a [u8]> {
         let dialect = self.dialect;
         let spaces = !SIMPLE && dialect.delimiter == SPACES;
@@ -76,14 +78,19 @@ impl PlainRowParser<'_> {
             (self.roles.iter(), columns.iter_mut().enumerate(), keys.iter_mut());
         while let Some(&role) = roles.next() {
             text = pass_spaces(text);
-            let (start, mut slot) = (text, None);
+            let start = text;
+            let cell = |rest: &[u8]| trim(&start[..start.len() - rest.len()]);
+            let watch_marks = !SIMPLE && self.watch_marks;
             text = match role {
                 Role::Read => {
-                    let (index, column) = columns.next()?;
-                    slot = Some(index);
-                    match self.ordinary::<SIMPLE>(text, column) {
+                    let (slot, column) = columns.next()?;
+                    let rest = self.ordinary::<SIMPLE>(text, column);
+                    if watch_marks && let Some(rest) = rest {
+                        findings.marks.read[slot].observe(cell(rest));
+                    }
+                    match rest {
                         Some(rest) => rest,
-                        None => self.other_number(text, column)?,
+                        None => self.other_number(text, slot, column, findings)?,
                     }
                 }
                 Role::Key => {
@@ -91,11 +98,17 @@ impl PlainRowParser<'_> {
                     keys.next()?.push(cell);
                     rest
                 }
-                Role::Watch => self.text(text).filter(|(cell, _)| !cell::is_quantity(cell))?.1,
+                Role::Watch => {
+                    let (cell, rest) = self.text(text)?;
+                    let cell =
+                        if SIMPLE { cell } else { self.cells.options.text.without_flags(cell) };
+                    (!cell::is_quantity(cell)).then_some(rest)?
+                }
                 Role::Skip => self.text(text)?.1,
+                Role::Empty => text,
             };
-            if !SIMPLE && self.watch_marks {
-                self.record_marks(trim(&start[..start.len() - text.len()]), slot, marks);
+            if watch_marks && role != Role::Read {
+                self.record_unread_marks(cell(text), &mut findings.marks);
             }
             if roles.len() > 0 {
                 let (&byte, rest) = text.split_first()?;
@@ -105,19 +118,29 @@ impl PlainRowParser<'_> {
         self.after_newline(pass_spaces(text))
     }
 
-    /// Takes a cell as evidence on the decimal mark. It has a `slot` if its column is read.
-    #[inline]
-    pub fn record_marks(&self, cell: &[u8], slot: Option<usize>, marks: &mut FileMarks) {
-        if !self.watch_marks || self.cells.options.is_named_missing(cell) {
-            return;
+    /// Takes a cell that was read as evidence on the decimal mark. Grouped digits count in any chunk,
+    /// since they can show the mark without holding one.
+    pub fn record_marks(&self, cell: &[u8], form: Form, slot: usize, marks: &mut FileMarks) {
+        let options = &self.cells.options;
+        if (self.watch_marks || form.has(Feature::Grouping))
+            && let Some(marks) = marks.read.get_mut(slot)
+            && let bare = options.text.without_flags(cell)
+            && !options.is_named_missing(cell)
+            && !options.is_named_missing(bare)
+        {
+            evidence::observe_cell(marks, bare);
         }
+    }
+
+    #[inline]
+    pub fn record_unread_marks(&self, cell: &[u8], marks: &mut FileMarks) {
         let is_number = |mark| Digits::parse_start(cell, mark).is_some_and(|it| it.1.is_empty());
-        match slot {
-            Some(slot) => marks.read[slot].observe(cell),
-            None if marks.semicolons && (is_number(b',') || is_number(b'.')) => {
-                marks.unread.observe(cell)
-            }
-            None => {}
+        if self.watch_marks
+            && marks.semicolons
+            && (is_number(b',') || is_number(b'.'))
+            && !self.cells.options.is_named_missing(cell)
+        {
+            marks.unread.observe(cell);
         }
     }
 
@@ -219,13 +242,25 @@ impl PlainRowParser<'_> {
             .is_some_and(|&next| next == b'\n' || self.dialect.is_delimiter(next) || next == b'\r')
     }
 
-    /// Parses a cell that `ordinary` declined. It declines in turn a value that rounding changed,
-    /// which the general path must count, and an empty cell, which may be part of a blank row.
+    /// Parses a cell that `ordinary` declined. It declines in turn a value that rounding changed and
+    /// the first amount of its form, which the general path must record, and an empty cell, which
+    /// may be part of a blank row.
     #[inline(never)]
-    fn other_number<'a>(&self, text: &'a [u8], column: &mut TermColumn) -> Option<&'a [u8]> {
-        let (cell, rest) = self.text(text)?;
+    fn other_number<'a>(
+        &self,
+        text: &'a [u8],
+        slot: usize,
+        column: &mut TermColumn,
+        findings: &mut Findings,
+    ) -> Option<&'a [u8]> {
+        let (cell, rest) = self.text(text).filter(|(cell, _)| !cell.is_empty())?;
         let mut changes = Changes::default();
-        self.cells.push(Some(cell).filter(|it| !it.is_empty())?, column, &mut changes).ok()?;
-        (changes == Changes::default()).then_some(rest)
+        let form = self.cells.push(cell, column, &mut changes).ok()?;
+        let is_news = form != Form::default() && findings.amounts.is_news(slot, form);
+        if is_news || changes != Changes::default() {
+            return None;
+        }
+        self.record_marks(cell, form, slot, &mut findings.marks);
+        Some(rest)
     }
 }

@@ -1,7 +1,7 @@
 //! Reads the rows of a chunk into columns: the plain ones by the fast path, and the rest here.
 
+use exacta_engine::Result;
 use exacta_engine::message::{counted, quoted};
-use exacta_engine::{Result, refuse};
 use memchr::memmem::Finder;
 
 use super::cell::{self, Punctuation};
@@ -32,17 +32,23 @@ pub struct RowDecoder {
     pub fast_path: bool,
 }
 
-/// A message to follow the number of a line.
-type RowResult<T> = std::result::Result<T, String>;
+type RowResult<T> = std::result::Result<T, Fault>;
+
+/// What is wrong with a row as a whole.
+struct Fault {
+    /// What rows with the same fault share.
+    kind: &'static str,
+    /// The words that follow the number of the line.
+    words: String,
+}
 
 impl ChunkDecoder for RowDecoder {
     fn decode(&self, chunk: &mut Chunk, block: &mut RowBlock) -> Result<()> {
         block.reset(count_read(&self.roles));
         block.reset_keys(&self.roles);
         let (text, is_first) = (chunk.data.bytes(), chunk.start == self.first_line);
-        let line = |at: usize| chunk.start + self.dialect.count_lines(&text[..at]);
         let watch_marks = self.watches_marks(text, is_first);
-        if watch_marks {
+        if self.certainty != Certainty::Given {
             block.findings.marks.read.resize(block.columns.len(), Default::default());
             block.findings.marks.semicolons = self.dialect.delimiter == b';';
         }
@@ -55,6 +61,8 @@ impl ChunkDecoder for RowDecoder {
         };
         let mut splitter = Splitter::new(&self.dialect);
         let (mut at, mut plain_end) = (0, 0);
+        // Lines are counted only up to a row that takes the general path.
+        let (mut line, mut counted) = (chunk.start, 0);
         loop {
             if plain_end <= at {
                 plain_end = self.plain_end(text, at);
@@ -65,26 +73,20 @@ impl ChunkDecoder for RowDecoder {
             if at == text.len() {
                 break;
             }
-            match self.general_row(&text[at..], &plain, &mut splitter, block) {
-                Ok((len, doubt)) => {
-                    doubt.into_iter().for_each(|doubt| block.findings.doubt(doubt, || line(at)));
-                    at += len;
-                }
-                Err(fault) => {
-                    let row = self.dialect.rows(&text[at..]).next().unwrap_or_default();
-                    self.refuse_total(&text[at..][row], line(at))?;
-                    refuse!("line {}{fault}", line(at));
-                }
-            }
+            line += self.dialect.count_lines(&text[counted..at]);
+            counted = at;
+            at += self.general_row(&text[at..], line, &plain, &mut splitter, block);
         }
+        block.refusals.last_line = chunk.last_line;
         block.findings.blanks.skip(chunk.blank_below, block.rows);
         block.findings.blanks.rows = block.rows as u64;
+        let line = |at: usize| chunk.start + self.dialect.count_lines(&text[..at]);
         if chunk.last
             && let Some(row) = self.dialect.rows_back(text).next()
         {
-            self.refuse_total(&text[row.clone()], line(row.start))?;
+            self.refuse_total(&text[row.clone()], line(row.start), &mut splitter, block);
         }
-        if self.may_have_total() {
+        if self.may_have_total() && block.refusals.is_empty() {
             block.findings.footer = self.footer(text, block, &mut splitter, line);
         }
         Ok(())
@@ -121,58 +123,108 @@ impl RowDecoder {
             .find(|&at| is_edge(text[..at].last()) && is_edge(text.get(at + header.needle().len())))
     }
 
-    /// Reads the first row of `text`, and gives its length.
+    /// Reads or refuses the first row of `text`, and gives its length.
     fn general_row(
         &self,
         text: &[u8],
+        line: u64,
         plain: &PlainRowParser,
         splitter: &mut Splitter,
         block: &mut RowBlock,
-    ) -> RowResult<(usize, Option<Doubt>)> {
-        let len = self.dialect.row_len(text).map_err(|fault| {
-            format!(": {}", describe(fault, &text[..self.dialect.line_len(text)]))
-        })?;
-        let (row, width) = (&text[..len], self.roles.len());
+    ) -> usize {
+        let (row, mut read) = match self.dialect.row_len(text) {
+            Ok(len) => (&text[..len], Ok(Vec::new())),
+            Err(bad) => {
+                let words = describe(bad, &text[..self.dialect.line_len(text)]);
+                let row = self.dialect.rows(text).next().unwrap_or_default();
+                (&text[row], Err(Fault { kind: "quote", words }))
+            }
+        };
+        if read.is_ok() {
+            read = self.read_row(row, line, plain, splitter, block);
+        }
+        // A row of totals explains its own faults, such as the empty cells beside its label.
+        if read.as_ref().is_ok_and(Vec::is_empty) || self.refuse_total(row, line, splitter, block) {
+            return row.len();
+        }
+        match read {
+            Err(Fault { kind, words }) => {
+                block.refusals.add(line, kind, || format!("line {line}: {words}"))
+            }
+            Ok(bad_cells) => bad_cells.into_iter().for_each(|(index, why)| {
+                block.refusals.add(line, &why, || {
+                    let cell = quoted(splitter.split(row, index + 1)[index]);
+                    format!("line {line}, column {}: {cell} {why}", self.column_label(index))
+                })
+            }),
+        }
+        row.len()
+    }
+
+    /// Gives the index of each cell that cannot be read, and why.
+    fn read_row(
+        &self,
+        row: &[u8],
+        line: u64,
+        plain: &PlainRowParser,
+        splitter: &mut Splitter,
+        block: &mut RowBlock,
+    ) -> RowResult<Vec<(usize, String)>> {
+        let (width, mut bad_cells) = (self.roles.len(), Vec::new());
         if row.contains(&0) {
-            return Err(": the row holds NUL bytes; the file is damaged, or is not text".into());
+            let words = "the row holds NUL bytes; the file is damaged, or is not text".into();
+            return Err(Fault { kind: "NUL", words });
         }
         if self.dialect.is_comment(row) {
-            return self.check_comment(row).map(|()| (len, None));
+            return self.check_comment(row).map(|()| bad_cells);
         }
         let cells = splitter.split(row, MAX_COLUMNS + 1);
         if width > 1 && cells.iter().all(|cell| cell.is_empty()) {
             block.findings.blanks.skip(1, block.rows);
-            return Ok((len, None));
+            return Ok(bad_cells);
         }
         if cells.len() != width {
-            return Err(self.ragged(row, cells.len()));
+            return Err(Fault { kind: "ragged", words: self.ragged(row, line, cells.len()) });
         }
-        let doubt = self.check_quotes(row)?.or(self.check_repeated_header(&cells)?);
-        let (mut slot, mut keys) = (0, block.keys.iter_mut());
+        if let Some(doubt) = self.check_quotes(row)?.or(self.check_repeated_header(&cells)?) {
+            block.findings.doubt(doubt, line);
+        }
+        let RowBlock { columns, keys, findings, changes, .. } = block;
+        let (mut columns, mut keys) = (columns.iter_mut().enumerate(), keys.iter_mut());
         for (index, (cell, &role)) in cells.into_iter().zip(&self.roles).enumerate() {
-            let fault =
-                |why| format!(", column {}: {} {why}", self.column_label(index), quoted(cell));
-            plain.record_marks(
-                cell,
-                (role == Role::Read).then_some(slot),
-                &mut block.findings.marks,
-            );
+            if role != Role::Read {
+                plain.record_unread_marks(cell, &mut findings.marks);
+            }
             match role {
                 Role::Read => {
-                    let column = &mut block.columns[slot];
-                    self.cells.push(cell, column, &mut block.changes).map_err(fault)?;
-                    slot += 1;
+                    let (slot, column) = columns.next().expect("the roles count it");
+                    match self.cells.push(cell, column, changes) {
+                        Ok(form) => {
+                            plain.record_marks(cell, form, slot, &mut findings.marks);
+                            findings.amounts.record(slot, form, cell, || format!("line {line}"));
+                        }
+                        Err(why) => bad_cells.push((index, why)),
+                    }
                 }
                 Role::Key => keys.next().expect("the roles count it").push(cell),
-                Role::Watch if cell::is_quantity(cell) && !self.is_missing(cell) => {
+                Role::Watch if self.is_quantity(cell) && !self.is_missing(cell) => {
                     let why = "is a number in a column that had none; choose columns with -c";
-                    return Err(fault(why.into()));
+                    bad_cells.push((index, why.into()));
                 }
-                Role::Watch | Role::Skip => {}
+                Role::Empty if !cell.is_empty() => {
+                    let why = "stands past the header's last name, where the first rows had \
+                               nothing; check --delimiter, or give the column a name";
+                    bad_cells.push((index, why.into()));
+                }
+                Role::Watch | Role::Skip | Role::Empty => {}
             }
         }
-        block.rows += 1;
-        Ok((len, doubt))
+        block.rows += usize::from(bad_cells.is_empty());
+        Ok(bad_cells)
+    }
+
+    fn is_quantity(&self, cell: &[u8]) -> bool {
+        cell::is_quantity(self.cells.options.text.without_flags(cell))
     }
 
     fn is_missing(&self, cell: &[u8]) -> bool {
@@ -190,11 +242,12 @@ impl RowDecoder {
         sorted.iter_mut().for_each(|names| names.sort_unstable());
         if sorted[0] == sorted[1] && select::moved(above, &names, (0..above.len()).filter(is_used))
         {
-            return Err(format!(
-                ": the comment {} names the columns in another order; give each table as a file \
+            let words = format!(
+                "the comment {} names the columns in another order; give each table as a file \
                  of its own, and name the columns with -c",
                 quoted(row.trim_ascii())
-            ));
+            );
+            return Err(Fault { kind: "comment", words });
         }
         Ok(())
     }
@@ -211,7 +264,7 @@ impl RowDecoder {
         for line in unquoted.rows(row).map(|it| &row[it]).filter(|it| !unquoted.is_blank(it)) {
             let cells = splitter.split(line, self.roles.len() + 1);
             let fits = |(cell, &role): (&&[u8], &Role)| {
-                role != Role::Read || cell::is_quantity(cell) || self.is_missing(cell)
+                role != Role::Read || self.is_quantity(cell) || self.is_missing(cell)
             };
             lines += 1;
             rows += usize::from(
@@ -219,10 +272,11 @@ impl RowDecoder {
             );
         }
         if rows >= 2 && rows == lines {
-            return Err(format!(
-                ": quotes join {rows} lines that are each a whole row; pass --quote none if quotes \
+            let words = format!(
+                "quotes join {rows} lines that are each a whole row; pass --quote none if quotes \
                  are plain text, or --quote '\"' if this is one row"
-            ));
+            );
+            return Err(Fault { kind: "joined", words });
         }
         Ok((rows >= 2).then_some(Doubt::RowsInQuotes))
     }
@@ -237,11 +291,12 @@ impl RowDecoder {
         if cells.iter().all(|cell| Punctuation::POINT.is_number(cell)) {
             return Ok(Some(Doubt::RepeatsHeader));
         }
-        Err(": the row repeats the header; give each table as a file of its own, or remove the row"
-            .into())
+        let words =
+            "the row repeats the header; give each table as a file of its own, or remove the row";
+        Err(Fault { kind: "header", words: words.into() })
     }
 
-    fn ragged(&self, row: &[u8], cells: usize) -> String {
+    fn ragged(&self, row: &[u8], line: u64, cells: usize) -> String {
         let remedy = if row.trim_ascii_start().starts_with(b"#") {
             "if it is a comment, pass --comment '#'"
         } else if self.schema.is_headed_by_plot_command() {
@@ -252,20 +307,27 @@ impl RowDecoder {
             "if its commas are in numbers, pass --decimal-comma or --thousands ,; else check \
              --delimiter and --skip-rows"
         } else if cells > self.roles.len() && self.dialect.delimiter == SPACES {
-            "if its spaces are in numbers, pass --thousands space; else check --delimiter and --skip-rows"
+            "if its spaces are in numbers, pass --thousands space or --flags; else check --delimiter \
+             and --skip-rows"
         } else {
             "the file is ragged or truncated, or needs --delimiter, --skip-rows or --skip-footer"
         };
         if cells > MAX_COLUMNS {
-            return format!(": the row has more than {MAX_COLUMNS} cells, which is the limit");
+            return format!("the row has more than {MAX_COLUMNS} cells, which is the limit");
         }
+        let width = self.roles.len();
+        let is_under_header = self.schema.header.is_some() && line == self.first_line;
+        let row_names = match is_under_header && cells == width + 1 {
+            true => ", or pass --row-names if every row starts with its name",
+            false => "",
+        };
         let (row, cells) = (quoted(row.trim_ascii()), counted(cells, "cell"));
-        format!(": {row} has {cells} and the first row has {}; {remedy}", self.roles.len())
+        format!("{row} has {cells} and the first row has {width}; {remedy}{row_names}")
     }
 
     fn column_label(&self, index: usize) -> String {
-        match &self.schema.header {
-            Some(names) => format!("{} ({})", index + 1, quoted(&names[index])),
+        match self.schema.header.as_ref().and_then(|names| names.get(index)) {
+            Some(name) => format!("{} ({})", index + 1, quoted(name)),
             None => (index + 1).to_string(),
         }
     }
@@ -275,11 +337,18 @@ impl RowDecoder {
         self.cells.options.text.skip_footer != Some(0)
     }
 
-    fn refuse_total(&self, row: &[u8], line: u64) -> Result<()> {
-        if !self.may_have_total() {
-            return Ok(());
-        }
-        Footer::refuse_labelled(&Splitter::new(&self.dialect).split(row, MAX_COLUMNS), || line)
+    /// Refuses a row that is labelled as one of totals, and says whether it is.
+    fn refuse_total(
+        &self,
+        row: &[u8],
+        line: u64,
+        splitter: &mut Splitter,
+        block: &mut RowBlock,
+    ) -> bool {
+        let checked = Footer::refuse_labelled(&splitter.split(row, MAX_COLUMNS), || line);
+        let Some(error) = checked.err().filter(|_| self.may_have_total()) else { return false };
+        block.refusals.add(line, "total", || error.to_string());
+        true
     }
 
     /// Finds the chunk's last row of numbers. Every chunk does this, since any may turn out to hold

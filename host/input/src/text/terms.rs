@@ -3,6 +3,7 @@
 use exacta_core::FormatId;
 use exacta_core::format::Value;
 
+use super::amount::{self, Amount, Sign};
 use super::cell::{self, Punctuation};
 use super::dialect::trim;
 use crate::InputOptions;
@@ -10,6 +11,7 @@ use crate::binary::push_missing;
 use crate::block::Changes;
 use crate::column::TermColumn;
 use crate::digits::Digits;
+use crate::findings::{Feature, Form, may_group};
 use crate::number_format::{self, Overflow};
 
 pub struct CellReader {
@@ -47,22 +49,63 @@ impl CellReader {
         }
     }
 
-    /// Adds a term or a gap to the column. An error's words follow the cell in a message.
+    /// Adds a term or a gap to the column, and says how the cell was written. An error's words
+    /// follow the cell in a message.
     pub fn push(
         &self,
         cell: &[u8],
         column: &mut TermColumn,
         changes: &mut Changes,
-    ) -> Result<(), String> {
+    ) -> Result<Form, String> {
         let cell = trim(cell);
+        if self.push_plain(cell, column, changes)? {
+            return Ok(Form::default());
+        }
+        let bare = self.options.text.without_flags(cell);
+        if bare != cell && self.push_plain(bare, column, changes)? {
+            return Ok(Form::default());
+        }
+        match self.read_amount(bare) {
+            Some((text, form)) if self.push_plain(&text, column, changes)? => {
+                Ok(if self.is_missing(&text) { Form::default() } else { form })
+            }
+            _ => Err(self.fault(bare).into()),
+        }
+    }
+
+    fn read_amount(&self, cell: &[u8]) -> Option<(Vec<u8>, Form)> {
+        let text = amount::decode(cell);
+        let amount = Amount::parse(&text)?;
+        let (plain, is_grouped) = amount.to_plain(self.punctuation)?;
+        let given = self.options.text.punctuation();
+        let digits = amount.digits.as_bytes();
+        let infers_mark = !given.decimal_comma
+            && given.thousands != Some(',')
+            && amount.digits.contains(['.', ',']);
+        let form = Form::new(amount.currency)
+            .with(Feature::Brackets, amount.sign == Some(Sign::Brackets))
+            .with(Feature::TrailingMinus, amount.sign == Some(Sign::TrailingMinus))
+            .with(Feature::Grouping, is_grouped)
+            .with(Feature::DoubtfulMark, infers_mark && may_group(digits))
+            .with(Feature::CertainMark, infers_mark && !may_group(digits));
+        Some((plain, form))
+    }
+
+    /// Adds a plain number or a gap, and says whether the cell is one.
+    fn push_plain(
+        &self,
+        cell: &[u8],
+        column: &mut TermColumn,
+        changes: &mut Changes,
+    ) -> Result<bool, String> {
         if self.is_missing(cell) {
-            return push_missing(column, self.format, &self.options);
+            return push_missing(column, self.format, &self.options).map(|()| true);
         }
-        let text = self.punctuation.normalize(cell).ok_or_else(|| self.fault(cell))?;
+        let Some(text) = self.punctuation.normalize(cell) else { return Ok(false) };
         if self.options.decimal {
-            return Ok(self.push_decimal(cell, &text, column)?);
+            return Ok(push_decimal(&text, column)?);
         }
-        let parsed = number_format::parse(&text, self.format).ok_or_else(|| self.fault(cell))?;
+        let Some(parsed) = number_format::parse(&text, self.format) else { return Ok(false) };
         let (wide, raw) = parsed.map_err(|Overflow| crate::too_large(self.format))?;
         if !self.format.is_ieee() && wide.is_finite() && wide.abs() > self.largest {
             changes.saturated += 1;
@@ -75,7 +118,7 @@ impl CellReader {
             sample(&text, wide, column);
         }
         column.values.push(raw, self.format.size());
-        Ok(())
+        Ok(true)
     }
 
     /// Whether the text is written as an integer, and rounding changed its value.
@@ -115,25 +158,6 @@ impl CellReader {
         self.fills.iter().any(|&fill| crate::is_fill(wide, fill))
     }
 
-    fn push_decimal(
-        &self,
-        cell: &[u8],
-        text: &[u8],
-        column: &mut TermColumn,
-    ) -> Result<(), &'static str> {
-        if let Some(digits) = Digits::parse(text) {
-            return digits.push_to(column);
-        }
-        number_format::parse(text, FormatId::F64).ok_or_else(|| self.fault(cell)).map(drop)?;
-        // A hex float's value is exact unless it fills the significand.
-        match number_format::parse_hex(text).unwrap_or(Value::NaN) {
-            Value::Finite { significand, .. } if significand >> 120 != 0 => {
-                Err("has more than 30 hex digits, which is the limit of --as decimal")
-            }
-            value => column.push_binary_as_decimal(value),
-        }
-    }
-
     fn fault(&self, cell: &[u8]) -> &'static str {
         match cell::malformed_advice(cell) {
             Some(malformed_advice) => malformed_advice,
@@ -142,6 +166,23 @@ impl CellReader {
             }
             None => self.not_a_number,
         }
+    }
+}
+
+/// Adds the text's exact value, and says whether it is a number.
+fn push_decimal(text: &[u8], column: &mut TermColumn) -> Result<bool, &'static str> {
+    if let Some(digits) = Digits::parse(text) {
+        return digits.push_to(column).map(|()| true);
+    }
+    if number_format::parse(text, FormatId::F64).is_none() {
+        return Ok(false);
+    }
+    // A hex float's value is exact unless it fills the significand.
+    match number_format::parse_hex(text).unwrap_or(Value::NaN) {
+        Value::Finite { significand, .. } if significand >> 120 != 0 => {
+            Err("has more than 30 hex digits, which is the limit of --as decimal")
+        }
+        value => column.push_binary_as_decimal(value).map(|()| true),
     }
 }
 

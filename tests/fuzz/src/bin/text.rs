@@ -8,7 +8,9 @@ use std::io::Cursor;
 use arbitrary::Arbitrary;
 use exacta_core::FormatId;
 use exacta_engine::decimal::{self, Decimal};
-use exacta_input::parts::{Changes, Content, Groups, Role, Tuning, count_read, open_tuned};
+use exacta_input::parts::{
+    Amounts, Changes, Content, Findings, Groups, Role, Tuning, count_read, open_tuned,
+};
 use exacta_input::{InputOptions, NO_QUOTE, TextOptions};
 
 #[rustfmt::skip]
@@ -17,7 +19,7 @@ const PIECES: &[&str] = &[
     "1D+2", "e", ".", "-", "+", "−", "nan", "inf", "NA", "-9", "x", "y", "name", "Total", "$", "%", "(",
     "\n", "\n", "\n", "\n", "\n", "\r\n", "\r", ",", ",", ",", ";", ";", "\t", " ", " ", "|", "\"", "\"",
     "#", "# ", "\u{feff}", "\u{a0}", "é", "sep=;", "x,y\n1,2.5\n", "x;y\n1;2,5\n", "x y\na 2.5\n",
-    "\\",
+    "\\", ")", "€", " USD", "'", ",234", ".234", "kg", "x,y\n1,2,\n", "\"x\" \"y\"\n\"a\" 1 2\n",
 ];
 
 #[derive(Arbitrary, Debug)]
@@ -56,6 +58,8 @@ impl Case<'_> {
             escape: pick(b / 6, &[None, None, Some(b'\\')]),
             comments: pick(d, &["", "", "#", "#%"]).chars().map(String::from).collect(),
             header: pick(e, &[None, None, Some(true), Some(false)]),
+            flags: pick(d / 4, &["", "", "xe"]).into(),
+            row_names: pick(e / 4, &[false, false, false, true]) && e % 4 != 3,
             skip_rows: pick(f, &[0, 0, 1]),
             skip_footer: pick(g, &[None, None, Some(0), Some(2)]),
         };
@@ -95,8 +99,9 @@ impl Case<'_> {
         let mut groups = Groups::new(roles.iter().filter(|&&role| role == Role::Key).count());
         let format = options.format.unwrap();
         let mut pipeline = table.start(roles, format)?;
+        let mut findings = Findings::default();
         while pipeline.advance()? {
-            let block = &pipeline.block;
+            let block = &mut pipeline.block;
             for (terms, column) in reading.terms.iter_mut().zip(&block.columns) {
                 let (bytes, start) = (column.values.bytes(), terms.len());
                 match options.decimal {
@@ -111,7 +116,9 @@ impl Case<'_> {
             let keys = groups.of_rows.iter().map(|&group| (group, groups.key(group).join("\0")));
             reading.keys.extend(keys);
             reading.changes += block.changes;
+            findings.merge(std::mem::take(&mut block.findings));
         }
+        reading.amounts = findings.amounts;
         Ok(reading)
     }
 }
@@ -121,6 +128,7 @@ struct Reading {
     terms: Vec<Vec<Option<Vec<u8>>>>,
     keys: Vec<(u32, String)>,
     changes: Changes,
+    amounts: Amounts,
 }
 
 /// By the standard library's parser, which the reader does not use.
