@@ -29,6 +29,12 @@ const TYPED: &[(&[u8], &str, OpenTable)] = &[
 /// `--raw` overrides it.
 const ARROW_STREAM: &[u8] = b"\xff\xff\xff\xff";
 
+/// Before Arrow 0.15, a stream started with the length of its schema, padded so that the schema ends
+/// at a multiple of 8. The schema starts with a short offset. No text has so many NUL bytes.
+fn is_old_arrow_stream(magic: &[u8]) -> bool {
+    matches!(*magic, [len, _, _, 0, offset @ 4..64, 0, 0, 0, ..] if len % 8 == 4 && offset % 4 == 0)
+}
+
 /// Files that would only be misread as text.
 const REFUSED: &[(&[u8], &str, &str)] = &[
     (b"\xfd7zXZ\0", "xz", "pipe it through `xz -dc`"),
@@ -105,7 +111,7 @@ fn plain(stream: ByteStream, magic: &[u8], options: &InputOptions) -> Result<Box
         }
         Some(&(.., reader)) => reader,
         None if options.raw => array::raw,
-        None if magic.starts_with(ARROW_STREAM) => open_arrow_stream,
+        None if magic.starts_with(ARROW_STREAM) || is_old_arrow_stream(magic) => open_arrow_stream,
         None => match REFUSED.iter().find(|(start, ..)| magic.starts_with(start)) {
             Some((_, kind, remedy)) => refuse!("{kind} files cannot be read here; {remedy}"),
             None => return text::open(stream.reader, options),

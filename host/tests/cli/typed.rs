@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray};
+use arrow_array::{
+    ArrayRef, Float64Array, Int32Array, Int64Array, RecordBatch, RunArray, StringArray,
+};
 use arrow_ipc::writer::{FileWriter, StreamWriter};
 use parquet::arrow::ArrowWriter;
 use parquet::file::properties::WriterProperties;
@@ -10,13 +12,15 @@ use parquet::file::properties::WriterProperties;
 use crate::support::{Shell, exact_dot, exact_sum, fixture, pipe, scattered};
 
 /// Each has the columns city, x and y.
-pub const TABLES: [&str; 12] = [
+pub const TABLES: [&str; 14] = [
     "pandas.parquet",
     "pandas.feather",
     "polars.parquet",
     "polars.arrow",
     "polars.arrows",
     "pyarrow.arrows",
+    "older.arrows",
+    "runs.arrow",
     "zstd.arrow",
     "brotli.parquet",
     "gzip.parquet",
@@ -387,5 +391,39 @@ fn a_dictionary_of_any_width_and_length_counts_as_its_values() {
             let expected = format!("{key},column,sum\n{high},wide,40.0\n,wide,0.0\n{low},wide,3.0");
             pipe(&format!("sum -c wide --by {key} --skip-missing"), &table).prints(&expected);
         }
+    }
+}
+
+#[test]
+fn runs_count_as_their_values_across_chunks() {
+    let runs = |ends: Vec<i32>, values: ArrayRef| -> ArrayRef {
+        Arc::new(RunArray::try_new(&Int32Array::from(ends), &values).unwrap())
+    };
+    let keys = runs(vec![150_000, 300_000], Arc::new(StringArray::from(vec!["a", "b"])));
+    let values = Arc::new(Float64Array::from(vec![Some(0.5), None, Some(3.0)]));
+    let columns = [("k", keys), ("x", runs(vec![140_000, 140_007, 300_000], values))];
+    let table = RecordBatch::try_from_iter(columns).unwrap();
+    let mut stream = StreamWriter::try_new(Vec::new(), &table.schema()).unwrap();
+    stream.write(&table).unwrap();
+    let (a, b) = (0.5 * 140_000.0 + 3.0 * 9_993.0, 3.0 * 150_000.0);
+    pipe("sum --by k --skip-missing", stream.into_inner().unwrap())
+        .prints(&format!("k,column,sum\na,x,{a:?}\nb,x,{b:?}"))
+        .says(&["7 missing"]);
+}
+
+#[test]
+fn strings_may_be_empty_or_hold_money_of_one_currency() {
+    let strings = |cells: [&str; 2]| Arc::new(StringArray::from(cells.to_vec())) as ArrayRef;
+    let columns = [
+        ("empty", strings(["", ""])),
+        ("price", strings(["$1,200.50", "($0.25)"])),
+        ("mixed", strings(["$1", "€1"])),
+        ("doubtful", strings(["1.250 €", "2 €"])),
+    ];
+    for file in written(columns) {
+        pipe("sum -c price --by empty", &file).prints("empty,column,sum\n,price,1200.25");
+        pipe("sum -c empty --skip-missing", &file).prints("0.0").says(&["2 missing"]);
+        pipe("sum -c mixed", &file).refuses(&["row 2", "another currency"]);
+        pipe("sum -c doubtful", &file).refuses(&["row 1", "ambiguous"]);
     }
 }

@@ -53,16 +53,21 @@ struct IpcStream {
 
 /// Looks ahead at the schema, as the reader must be told the columns before it reads that.
 pub fn open_stream(mut stream: ByteStream, options: &InputOptions) -> Result<Box<dyn Table>> {
-    let [_, _, _, _, a, b, c, d] = stream.peek(8)?[..] else { refuse!("{TRUNCATED}") };
-    let len @ ..MAX_SCHEMA_LEN = u32::from_le_bytes([a, b, c, d]) else {
+    // The older framing has no marker before the length.
+    let (at, len) = match stream.peek(8)?[..] {
+        [0xFF, 0xFF, 0xFF, 0xFF, a, b, c, d] => (8, [a, b, c, d]),
+        [a, b, c, d, _, _, _, _] => (4, [a, b, c, d]),
+        _ => refuse!("{TRUNCATED}"),
+    };
+    let len @ ..MAX_SCHEMA_LEN = u32::from_le_bytes(len) else {
         refuse!("this is neither text nor an Arrow stream; pass --raw and --as for binary values");
     };
-    let start = stream.peek(8 + u64::from(len))?;
-    let Some(message) = start.get(8..8 + len as usize) else { refuse!("{TRUNCATED}") };
+    let start = stream.peek(at as u64 + u64::from(len))?;
+    let Some(message) = start.get(at..at + len as usize) else { refuse!("{TRUNCATED}") };
     let fields = guarded(IpcStream::NAME, || {
         let message = arrow_ipc::root_as_message(message).ok();
         let Some(schema) = message.and_then(|message| message.header_as_schema()) else {
-            refuse!("it does not start with a schema");
+            refuse!("it does not start with a schema; pass --raw and --as for binary values");
         };
         // The Arrow crate's stream reader would not swap the bytes.
         if !schema.endianness().equals_to_target_endianness() {

@@ -8,6 +8,7 @@ mod guard;
 mod ipc;
 mod keys;
 mod parquet;
+mod runs;
 mod terms;
 
 use std::fs::File;
@@ -97,6 +98,7 @@ fn content(field: &Field) -> Content {
 fn value_type(field: &Field) -> &DataType {
     match field.data_type() {
         DataType::Dictionary(_, values) => values,
+        DataType::RunEndEncoded(_, values) => values.data_type(),
         other => other,
     }
 }
@@ -268,6 +270,7 @@ impl ChunkDecoder for BatchDecoder {
         block.rows = batch.num_rows();
         let (mut columns, mut keys) = (block.columns.iter_mut().enumerate(), block.keys.iter_mut());
         for (ColumnTask { label, action }, array) in self.tasks.iter().zip(batch.columns()) {
+            let array = &runs::as_dictionary(array)?;
             let pushed = match action {
                 ColumnAction::Terms(terms) => {
                     let (slot, column) = columns.next().expect("the roles count it");
