@@ -156,7 +156,7 @@ impl Table for Compressed {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "columnar"))]
 mod tests {
     use super::super::files::Files;
     use super::*;

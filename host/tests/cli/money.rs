@@ -72,6 +72,8 @@ fn an_amount_that_could_be_another_number_names_the_option() {
     for split in ["a,$1,234.50\nb,$2,345.00\n", "a 1 234,50 €\nb 2 345,00 €\n"] {
         pipe("sum", split).refuses(&["ambiguous", "--delimiter"]);
     }
+    pipe("sum --decimal-comma", "1 5 USD\n").prints("column,sum\n1,1.0\n2,5.0");
+    pipe("sum --decimal-comma", "Net pay\n1 234,50 €\n2 000,00 €\n").prints("3234.5");
     pipe("sum -c 3", "a,$5,3\nb,$6,4\n").prints("7.0");
     pipe("sum", "1,50 €\n2,75 €\n").refuses(&["ambiguous", "--decimal-comma"]);
     pipe("sum --decimal-comma", "1,50 €\n2,75 €\n").prints("4.25");

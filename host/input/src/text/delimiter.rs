@@ -47,26 +47,29 @@ fn holds(lines: &[Row], byte: &u8) -> bool {
 
 /// Whether each line is one amount, though it may hold commas or spaces, as `1.200,50 €` does.
 fn is_column_of_amounts(header: Option<&Row>, lines: &[Row], options: &InputOptions) -> bool {
+    let punctuation = options.text.punctuation();
     let cells = || lines.iter().map(|line| &line.cells[0][..]);
     let is_cell = |cell: &[u8]| {
-        Amount::parse(&amount::decode(cell)).is_some()
+        let is_read =
+            |amount: Amount| amount.to_plain(punctuation).is_some() || amount.is_readable();
+        Amount::parse(&amount::decode(cell)).is_some_and(is_read)
             || cell::is_missing(cell)
             || options.is_named_missing(cell)
     };
     if !cells().all(is_cell) || !options.by.is_empty() {
         return false;
     }
-    let is_declared = options.text.punctuation() != Punctuation::POINT;
+    let has_declared_comma = punctuation != Punctuation::POINT && holds(lines, &b',');
     let has_money = cells().any(amount::is_money);
     let Some(header) = header else {
         return has_money
-            && if holds(lines, &b',') { is_declared } else { options.named.is_empty() };
+            && if holds(lines, &b',') { has_declared_comma } else { options.named.is_empty() };
     };
     let splits_alike = |byte| holds(std::slice::from_ref(header), byte) && holds(lines, byte);
     let has_whole_line = cells().any(|cell| Punctuation::POINT.is_number(cell));
     (has_money || has_whole_line)
         && (header.has_named_column(options)
-            || is_declared && has_money && options.named.is_empty()
+            || has_declared_comma && has_money && options.named.is_empty()
             || !b", ".iter().any(splits_alike))
 }
 
