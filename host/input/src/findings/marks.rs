@@ -41,11 +41,8 @@ impl Marks {
             self.integer |= number[first..].iter().all(u8::is_ascii_digit);
             return;
         };
-        let examples = if may_group(&number[first..]) && first < at {
-            &mut self.doubtful
-        } else {
-            &mut self.decimal
-        };
+        let is_doubtful = at + 4 == number.len() && first < at && may_group(&number[first..]);
+        let examples = if is_doubtful { &mut self.doubtful } else { &mut self.decimal };
         examples[if number[at] == b'.' { POINT } else { COMMA }]
             .get_or_insert_with(|| number.into());
     }

@@ -120,7 +120,7 @@ pub fn is_quantity(cell: &[u8]) -> bool {
         [Some(b'a'..=b'z' | b'A'..=b'Z'), second, ..] => {
             // These are the second bytes of the currency codes.
             !matches!(second, Some(b'A'..=b'Z' | b'$' | b'r' | b's' | 0x80..))
-                || !CURRENCY_CODES.iter().any(|code| cell.starts_with(code.as_bytes()))
+                || !starts_with_code(cell)
         }
         [_, _, Some(b':' | b'/'), ..] | [_, Some(b':' | b'/'), ..] => true,
         [_, _, _, Some(DIGIT), Some(b'-' | b'/'), Some(DIGIT)] => true,
@@ -131,6 +131,15 @@ pub fn is_quantity(cell: &[u8]) -> bool {
         && cell.len() <= LONGEST_QUANTITY
         && cell.iter().any(u8::is_ascii_digit)
         && (Punctuation::POINT.is_number(cell) || is_malformed(cell) || amount::is_amount(cell))
+}
+
+#[inline(never)]
+fn starts_with_code(cell: &[u8]) -> bool {
+    // Looking for a digit first is faster than trying each code on a word.
+    cell.iter().take(LONGEST_QUANTITY).any(u8::is_ascii_digit)
+        && CURRENCY_CODES
+            .iter()
+            .any(|code| code.as_bytes()[0] == cell[0] && cell.starts_with(code.as_bytes()))
 }
 
 /// Whether the cell seems meant as a number, whatever stands around its digits.

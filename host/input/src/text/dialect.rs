@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use memchr::{memchr, memchr2, memchr2_iter, memchr3, memrchr};
+use memchr::{memchr, memchr2, memchr3, memrchr};
 
 /// As the delimiter, this stands for any run of spaces and tabs.
 pub const SPACES: u8 = b' ';
@@ -49,10 +49,12 @@ impl Dialect {
         byte == self.delimiter || byte == b'\t' && self.delimiter == SPACES
     }
 
+    #[inline(always)]
     pub fn is_comment(&self, row: &[u8]) -> bool {
-        self.after_comment_mark(row).is_some()
+        !self.comments.is_empty() && self.after_comment_mark(row).is_some()
     }
 
+    #[inline(never)]
     pub fn after_comment_mark<'a>(&self, row: &'a [u8]) -> Option<&'a [u8]> {
         self.comments.iter().find_map(|mark| row.trim_ascii_start().strip_prefix(mark.as_bytes()))
     }
@@ -91,8 +93,11 @@ impl Dialect {
             return Ok(self.line_len(text));
         }
         let mut at = 0;
-        while let Some(offset) = self.find_unescaped([self.newline, self.quote], &text[at..]) {
+        while let Some(offset) = memchr2(self.newline, self.quote, &text[at..]) {
             at += offset + 1;
+            if self.is_escaped(text, at - 1) {
+                continue;
+            }
             if text[at - 1] == self.newline {
                 return Ok(at);
             }
@@ -103,25 +108,22 @@ impl Dialect {
         Ok(text.len())
     }
 
-    #[inline]
-    fn find_unescaped(&self, [one, other]: [u8; 2], text: &[u8]) -> Option<usize> {
-        match self.escape {
-            None => memchr2(one, other, text),
-            Some(_) => memchr2_iter(one, other, text).find(|&at| !self.is_escaped(text, at)),
-        }
-    }
-
     /// Whether an odd number of escapes stands before this place.
-    #[inline]
+    #[inline(always)]
     fn is_escaped(&self, text: &[u8], at: usize) -> bool {
-        text[..at].iter().rev().take_while(|&&byte| Some(byte) == self.escape).count() % 2 == 1
+        let is_odd =
+            |escape| text[..at].iter().rev().take_while(|&&it| it == escape).count() % 2 == 1;
+        self.escape.is_some_and(is_odd)
     }
 
     /// The length of a quoted cell, from after its opening quote to after its closing one.
     pub fn quoted_len(&self, text: &[u8]) -> Result<usize, BadQuote> {
         let mut at = 0;
         loop {
-            at += self.find_unescaped([self.quote; 2], &text[at..]).ok_or(BadQuote::Unclosed)? + 1;
+            at += memchr(self.quote, &text[at..]).ok_or(BadQuote::Unclosed)? + 1;
+            if self.is_escaped(text, at - 1) {
+                continue;
+            }
             if text.get(at) != Some(&self.quote) {
                 break;
             }

@@ -78,19 +78,17 @@ impl PlainRowParser<'_> {
             (self.roles.iter(), columns.iter_mut().enumerate(), keys.iter_mut());
         while let Some(&role) = roles.next() {
             text = pass_spaces(text);
-            let start = text;
-            let cell = |rest: &[u8]| trim(&start[..start.len() - rest.len()]);
-            let watch_marks = !SIMPLE && self.watch_marks;
+            // `other_number` records the marks of its own cells.
+            let (start, mut slot) = (text, None);
             text = match role {
                 Role::Read => {
-                    let (slot, column) = columns.next()?;
-                    let rest = self.ordinary::<SIMPLE>(text, column);
-                    if watch_marks && let Some(rest) = rest {
-                        findings.marks.read[slot].observe(cell(rest));
-                    }
-                    match rest {
-                        Some(rest) => rest,
-                        None => self.other_number(text, slot, column, findings)?,
+                    let (index, column) = columns.next()?;
+                    match self.ordinary::<SIMPLE>(text, column) {
+                        Some(rest) => {
+                            slot = Some(index);
+                            rest
+                        }
+                        None => self.other_number(text, index, column, findings)?,
                     }
                 }
                 Role::Key => {
@@ -104,11 +102,17 @@ impl PlainRowParser<'_> {
                         if SIMPLE { cell } else { self.cells.options.text.without_flags(cell) };
                     (!cell::is_quantity(cell)).then_some(rest)?
                 }
-                Role::Skip => self.text(text)?.1,
-                Role::Empty => text,
+                Role::Skip | Role::Empty => {
+                    self.text(text).filter(|(cell, _)| role == Role::Skip || cell.is_empty())?.1
+                }
             };
-            if watch_marks && role != Role::Read {
-                self.record_unread_marks(cell(text), &mut findings.marks);
+            if !SIMPLE && self.watch_marks {
+                let cell = trim(&start[..start.len() - text.len()]);
+                match slot {
+                    Some(slot) => findings.marks.read[slot].observe(cell),
+                    None if role == Role::Read => {}
+                    None => self.record_unread_marks(cell, &mut findings.marks),
+                }
             }
             if roles.len() > 0 {
                 let (&byte, rest) = text.split_first()?;
