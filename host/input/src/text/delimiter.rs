@@ -6,7 +6,8 @@ use exacta_engine::{Result, refuse};
 use super::amount::{self, Amount};
 use super::cell::{self, Punctuation};
 use super::dialect::{Dialect, SPACES};
-use super::layout::{Row, first_numbers, preamble_rows, sample};
+use super::layout::{first_numbers, preamble_rows, sample};
+use super::row::Row;
 use crate::InputOptions;
 
 /// The candidates, in order of preference. The comma is last, since in a file with another of them

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use super::dialect::{Dialect, SPACES};
-use super::layout::{Row, first_numbers};
+use super::layout::first_numbers;
+use super::row::Row;
 use super::{split_numbers, units};
 use crate::InputOptions;
 

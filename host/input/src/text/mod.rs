@@ -14,6 +14,8 @@ mod fuzz;
 mod header_width;
 mod layout;
 mod plain;
+mod row;
+mod row_faults;
 mod rows;
 mod split_numbers;
 mod splitter;
@@ -238,7 +240,7 @@ impl Text {
             );
         }
         if let Err(fault) = dialect.row_len(&text[first.start..]) {
-            refuse!("line {}: {}", line(first.start), rows::describe(fault, first.text));
+            refuse!("line {}: {}", line(first.start), row_faults::describe(fault, first.text));
         }
         if top.is_header || top.has_titles() || !comment.is_empty() {
             self.blank_above = 0;

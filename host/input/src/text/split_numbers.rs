@@ -6,7 +6,7 @@ use exacta_engine::{Result, refuse};
 use super::amount;
 use super::cell::{self, Punctuation};
 use super::dialect::{Dialect, SPACES};
-use super::layout::Row;
+use super::row::Row;
 use crate::InputOptions;
 
 /// With no header to count the columns, `1,234` on every line may be one number or two.

@@ -1,6 +1,6 @@
 //! Tells a row of units under the header from a first row of data that is faulty.
 
-use super::layout::Row;
+use super::row::Row;
 use super::{amount, cell};
 use crate::InputOptions;
 
