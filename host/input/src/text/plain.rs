@@ -208,7 +208,8 @@ impl PlainRowParser<'_> {
         let format = if SIMPLE { FormatId::F64 } else { cells.format };
         let raw = number_format::narrow(wide, digits, format);
         let is_fill = || cells.fills.iter().any(|&fill| crate::is_fill(wide, fill));
-        let is_usual = SIMPLE && magnitude < EXACT_INTEGERS
+        let is_plain_f64 = SIMPLE || format == FormatId::F64 && cells.fills.is_empty();
+        let is_usual = is_plain_f64 && magnitude < EXACT_INTEGERS
             || magnitude <= cells.largest
                 && !is_fill()
                 && !cells.is_rounded_integer(digits, wide, raw);
