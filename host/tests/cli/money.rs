@@ -74,6 +74,8 @@ fn an_amount_that_could_be_another_number_names_the_option() {
     }
     pipe("sum --decimal-comma", "1 5 USD\n").prints("column,sum\n1,1.0\n2,5.0");
     pipe("sum --decimal-comma", "Net pay\n1 234,50 €\n2 000,00 €\n").prints("3234.5");
+    pipe("sum", "1 234.5 kr\n2 000 kr\n").refuses(&["ambiguous", "--thousands space"]);
+    pipe("sum --thousands space", "1 234.5 kr\n2 000 kr\n").prints("3234.5");
     pipe("sum -c 3", "a,$5,3\nb,$6,4\n").prints("7.0");
     pipe("sum", "1,50 €\n2,75 €\n").refuses(&["ambiguous", "--decimal-comma"]);
     pipe("sum --decimal-comma", "1,50 €\n2,75 €\n").prints("4.25");
@@ -138,4 +140,15 @@ fn only_the_flags_that_are_named_are_dropped() {
     pipe("sum --flags CR", column(&["100.00 CR", "40.00 DR"])).refuses(&["\"40.00 DR\"", "debit"]);
     let late = format!("note,x\n{}12 p,1\nnone,1\n", "none,1\n".repeat(100_000));
     pipe("sum --flags p", late).refuses(&["line 100002", "had none"]);
+}
+
+#[test]
+fn a_column_of_currencies_stays_apart_from_the_amounts() {
+    for delimiter in [",", ";", "\t", "|", " ", " \t"] {
+        for table in ["v,in\n5,USD\n6,EUR\n", "in,v\n$,5\n€,6\n"] {
+            for args in ["sum", "sum -c v", "sum --thousands ,"] {
+                pipe(args, table.replace(',', delimiter)).prints("11.0");
+            }
+        }
+    }
 }

@@ -165,6 +165,12 @@ pub fn is_money(cell: &[u8]) -> bool {
     Amount::parse(&decode(cell)).is_some_and(|amount| amount.is_money())
 }
 
+/// Whether the cell is like `1 234 kr`, which could also be a row of cells.
+pub fn is_spaced_money(cell: &[u8]) -> bool {
+    let is_spaced = |it: Amount| it.is_money() && it.digits.contains(' ') && it.is_readable();
+    Amount::parse(&decode(cell)).is_some_and(is_spaced)
+}
+
 /// The cell without the flags at its end, which are any of these characters. A cell that is a number
 /// as it stands, such as `0x1f` or `5 EUR`, has none.
 pub fn without_flags<'a>(cell: &'a [u8], flags: &str) -> &'a [u8] {

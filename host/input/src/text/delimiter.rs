@@ -49,29 +49,32 @@ fn holds(lines: &[Row], byte: &u8) -> bool {
 /// Whether each line is one amount, though it may hold commas or spaces, as `1.200,50 €` does.
 fn is_column_of_amounts(header: Option<&Row>, lines: &[Row], options: &InputOptions) -> bool {
     let punctuation = options.text.punctuation();
+    let is_declared = punctuation != Punctuation::POINT;
     let cells = || lines.iter().map(|line| &line.cells[0][..]);
     let is_cell = |cell: &[u8]| {
-        let is_read =
-            |amount: Amount| amount.to_plain(punctuation).is_some() || amount.is_readable();
+        let is_read = |amount: Amount| match is_declared {
+            true => amount.to_plain(punctuation).is_some(),
+            false => amount.is_readable(),
+        };
         Amount::parse(&amount::decode(cell)).is_some_and(is_read)
             || cell::is_missing(cell)
             || options.is_named_missing(cell)
     };
-    if !cells().all(is_cell) || !options.by.is_empty() {
+    let has_tab = lines.iter().any(|line| line.text.contains(&b'\t'));
+    if has_tab || !cells().all(is_cell) || !options.by.is_empty() {
         return false;
     }
-    let has_declared_comma = punctuation != Punctuation::POINT && holds(lines, &b',');
     let has_money = cells().any(amount::is_money);
+    let is_separated = holds(lines, &b',') || cells().all(amount::is_spaced_money);
     let Some(header) = header else {
-        return has_money
-            && if holds(lines, &b',') { has_declared_comma } else { options.named.is_empty() };
+        return has_money && if is_separated { is_declared } else { options.named.is_empty() };
     };
-    let splits_alike = |byte| holds(std::slice::from_ref(header), byte) && holds(lines, byte);
-    let has_whole_line = cells().any(|cell| Punctuation::POINT.is_number(cell));
-    (has_money || has_whole_line)
-        && (header.has_named_column(options)
-            || has_declared_comma && has_money && options.named.is_empty()
-            || !b", ".iter().any(splits_alike))
+    // The spaces of a name such as `Net pay` part no cells if an option explains the rows.
+    let is_explained = is_declared && is_separated && has_money && options.named.is_empty();
+    let splits_alike = |byte| holds(std::slice::from_ref(header), &byte) && holds(lines, &byte);
+    let is_one_name = !splits_alike(b',') && (is_explained || !splits_alike(b' '));
+    (has_money || cells().any(|cell| Punctuation::POINT.is_number(cell)))
+        && (is_one_name || header.has_named_column(options))
 }
 
 /// The delimiter that splits the first row of numbers, and the most rows into as many cells.

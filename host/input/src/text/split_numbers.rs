@@ -15,7 +15,11 @@ pub fn check(rows: &[Row], dialect: &Dialect, options: &InputOptions) -> Result<
     let lines = || rows.iter().map(|row| row.text.trim_ascii());
     let separator = dialect.delimiter as char;
     let may_split = ", ".contains(separator);
-    let grouped = may_split && lines().all(|line| cell::is_grouped(line, separator));
+    let is_grouped = |line| {
+        cell::is_grouped(line, separator)
+            || options.named.is_empty() && amount::is_spaced_money(line)
+    };
+    let grouped = may_split && lines().all(is_grouped);
     let padded = |row: &Row| matches!(row.cells.get(1).map(Vec::as_slice), Some([b'0', _, ..]));
     let decimal = separator == ',' && lines().all(|line| Punctuation::COMMA.is_number(line));
     let money = rows.iter().find(|row| may_split && has_split_money(row, dialect, options));
