@@ -177,6 +177,7 @@ impl Reduction {
     }
 
     /// The states that one total takes. Statistics need a sum and a sum of squares.
+    #[inline]
     pub fn kinds(self) -> &'static [Kind] {
         match self {
             Self::Sum => &[Kind::Sum],
@@ -187,6 +188,7 @@ impl Reduction {
     }
 
     /// For each of those states, the operands that are its factors. A sum has one of them twice.
+    #[inline]
     pub(crate) fn factors(self) -> &'static [[usize; 2]] {
         match self {
             Self::Sum => &[[0, 0]],
@@ -198,7 +200,8 @@ impl Reduction {
     }
 
     /// The columns, or the arrays, that feed one total.
-    pub(crate) fn operands(self) -> usize {
+    #[inline]
+    pub fn operands(self) -> usize {
         match self {
             Self::Sum | Self::Stats => 1,
             Self::Dot | Self::Weighted | Self::Pairs => 2,

@@ -101,17 +101,21 @@ impl LongNumber {
         (kept.into(), self.exponent + (digits.len() - kept.len()) as i32)
     }
 
+    pub(super) fn in_base_ten(self, base: Base) -> Self {
+        let Self { coefficient, exponent } = self;
+        let coefficient = match (base, exponent) {
+            (Base::Ten, _) => coefficient,
+            (Base::Two, 0..) => return Self::from(coefficient << exponent),
+            (Base::Two, _) => coefficient * BigInt::from(5).pow(exponent.unsigned_abs()),
+        };
+        Self { coefficient, exponent }
+    }
+
     /// Every decimal digit of the number.
     pub(crate) fn decimal(self, base: Base) -> String {
         /// More zeros than this are easier to read as an exponent.
         const MOST_ZEROS: i32 = 20;
-        let Self { coefficient, exponent } = self;
-        let coefficient = match (base, exponent) {
-            (Base::Ten, _) => coefficient,
-            (Base::Two, 0..) => return Self::from(coefficient << exponent).decimal(Base::Ten),
-            (Base::Two, _) => coefficient * BigInt::from(5).pow(exponent.unsigned_abs()),
-        };
-        let (text, exponent) = Self { coefficient, exponent }.canonical(Base::Ten);
+        let (text, exponent) = self.in_base_ten(base).canonical(Base::Ten);
         let (sign, digits) = text.split_at(text.starts_with('-').into());
         let point = digits.len() as i32 + exponent;
         let zeros = |count: i32| "0".repeat(count as usize);

@@ -5,6 +5,7 @@ mod figures;
 mod fixed;
 mod labels;
 mod long_number;
+pub mod partial;
 mod quotient;
 mod rounder;
 mod state;
@@ -21,7 +22,7 @@ pub use self::long_number::LongNumber;
 pub(crate) use self::long_number::{Base, Magnitude};
 pub(crate) use self::rounder::Rounder;
 pub(crate) use self::tally::{Tally, stand_in};
-pub(crate) use self::term::Term;
+pub use self::term::Term;
 use crate::notation::Notation;
 use crate::{Contract, Need, Reduction, Result, refuse};
 

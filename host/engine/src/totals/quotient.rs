@@ -7,7 +7,7 @@ use num_bigint::BigUint;
 /// `floor · 2^exponent`, and a little more if `inexact`. The floor is zero or has 126 to 128 bits,
 /// and the exponent is even. So it and its square root have more bits than a floating format needs
 /// to round them as it would the whole.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Quotient {
     pub floor: u128,
     pub exponent: i32,
@@ -28,8 +28,9 @@ impl Quotient {
     }
 }
 
-/// An unsigned integer of 256 bits.
+/// An unsigned integer of 256 bits. It is packed so that a fixed total needs only 8-byte alignment.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(Rust, packed(8))]
 pub struct Wide {
     pub high: u128,
     pub low: u128,

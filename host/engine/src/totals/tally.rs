@@ -3,6 +3,8 @@
 //! The core's accumulators span their format's whole range, which for the statistics of f64 takes
 //! 1.6 KB. A group of ordinary values needs a tenth of that, and a decimal has no fixed range.
 
+use std::borrow::Cow;
+
 use exacta_core::exact::definitions::ExactTotal;
 use exacta_core::exact::{CAPACITY, Flags};
 use exacta_core::format::{Floating, Value};
@@ -94,6 +96,24 @@ impl Tally {
         }
     }
 
+    /// As [`add_product_of`](Self::add_product_of), for significands of up to 128 bits.
+    #[inline(always)]
+    pub fn add_long_product(&mut self, a: Value, b: Value) {
+        match (a, b) {
+            (
+                Value::Finite { negative: s, significand: m @ 1.., exponent: e },
+                Value::Finite { negative: t, significand: n @ 1.., exponent: f },
+            ) => {
+                self.count_term(Self::NOT_ZERO);
+                let half = |whole: u128, at: i32| u128::from((whole >> at) as u64);
+                for (i, j) in [(0, 0), (0, 64), (64, 0), (64, 64)] {
+                    self.deposit_wide(s != t, (half(m, i) * half(n, j)).into(), e + f + i + j);
+                }
+            }
+            _ => self.add_product_of(a, b, FormatId::F64),
+        }
+    }
+
     /// Adds `total · 2^exponent`, which is the sum of `count` finite terms, none of them zero.
     pub fn add_total(&mut self, count: u64, total: i128, exponent: i32) {
         self.count += count;
@@ -145,13 +165,17 @@ impl Tally {
     }
 
     pub fn merge(&mut self, base: Base, other: Self) -> Result<(), Error> {
+        self.merge_from(base, Cow::Owned(other))
+    }
+
+    pub fn merge_from(&mut self, base: Base, other: Cow<'_, Self>) -> Result<(), Error> {
         let count = self.count.checked_add(other.count).filter(|&count| count <= CAPACITY);
         self.count = count.ok_or(Error::Capacity)?;
         self.flags |= other.flags;
         if self.bins.is_empty() {
-            (self.first, self.bins) = (other.first, other.bins);
+            (self.first, self.bins) = (other.first, other.into_owned().bins);
         } else {
-            (other.first..).zip(other.bins).for_each(|(place, bin)| self.deposit(base, place, bin));
+            (other.first..).zip(&other.bins).for_each(|(at, &bin)| self.deposit(base, at, bin));
         }
         Ok(())
     }

@@ -4,10 +4,12 @@
 //! integer of 128 bits in a unit of its own, and their squares are one of 256. The unit moves when
 //! a term asks for it. What no unit can hold goes to the `rest`.
 
+mod partial;
 mod rest;
 
 use std::ops::Range;
 
+use exacta_core::Rounding;
 use exacta_core::certified::{FRACTIONS, Fractions};
 use exacta_core::exact::Flags;
 use exacta_core::exact::definitions::{ExactTotal, Sample};
@@ -23,10 +25,15 @@ use crate::finish::Finish;
 /// The most bits that a sum has after its unit has moved. The other seven are room to grow.
 const WIDTH: i32 = 120;
 
+/// A database aligns its states to only 8 bytes.
+#[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed(8))]
+struct Packed(i128);
+
 /// It keeps the squares too if `SQUARES` is 1.
 #[derive(Clone, Debug)]
 pub struct FixedTotal<const SQUARES: usize> {
-    sum: i128,
+    sum: Packed,
     /// In the square of the unit.
     squares: [Wide; SQUARES],
     pub count: u64,
@@ -37,7 +44,7 @@ pub struct FixedTotal<const SQUARES: usize> {
 
 impl<const SQUARES: usize> FixedTotal<SQUARES> {
     pub const EMPTY: Self = Self {
-        sum: 0,
+        sum: Packed(0),
         squares: [Wide::ZERO; _],
         count: 0,
         flags: Flags(0),
@@ -78,55 +85,77 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
     /// Changes nothing if an integer would overflow.
     #[inline(always)]
     fn change(&mut self, (units, size): (i128, u128), removes: bool) -> Option<()> {
-        let sum = if removes { self.sum.checked_sub(units) } else { self.sum.checked_add(units) }?;
+        let sum =
+            if removes { self.sum.0.checked_sub(units) } else { self.sum.0.checked_add(units) }?;
         if let Some(squares) = self.squares.first_mut() {
             let square = Wide::square(size);
             *squares =
                 if removes { squares.checked_sub(square) } else { squares.checked_add(square) }?;
         }
-        self.sum = sum;
+        self.sum.0 = sum;
         Some(())
     }
 
     #[cold]
     #[inline(never)]
     fn add_slowly<T: Term>(&mut self, term: T, removes: bool) {
+        if let Err((signed, exponent)) = self.add_in_new_unit(term, removes) {
+            self.spill(signed, exponent, removes);
+        }
+    }
+
+    /// Raises the term's flags. If no unit holds it, its coefficient and exponent are returned.
+    #[inline(always)]
+    fn add_in_new_unit<T: Term>(&mut self, term: T, removes: bool) -> Result<(), (i128, i32)> {
         self.flags |= Flags::of(term.value());
         let Value::Finite { negative, significand: size @ 1.., exponent } = term.value() else {
-            return;
+            return Ok(());
         };
         let signed = if negative { -(size as i128) } else { size as i128 };
         let (zeros, top) = (size.trailing_zeros() as i32, exponent + bits(size));
         if self.rest.is_none() && self.move_unit(exponent - T::ROOM, exponent + zeros, top) {
             let units = signed >> zeros << (exponent + zeros - self.unit);
-            return self
-                .change((units, units.unsigned_abs()), removes)
-                .expect("the new unit leaves room");
+            self.change((units, units.unsigned_abs()), removes).expect("the new unit leaves room");
+            return Ok(());
         }
-        self.spill(signed, exponent, removes);
+        Err((signed, exponent))
     }
 
     /// Moves the unit as near to `wanted` as the totals allow, and as a term does whose bits are
     /// from `low` up to `top`. It says whether any unit suits them all.
     #[inline(always)]
-    fn move_unit(&mut self, wanted: i32, mut low: i32, mut top: i32) -> bool {
+    fn move_unit(&mut self, wanted: i32, low: i32, top: i32) -> bool {
+        let (low, top) = self.span_with(low, top);
+        let unit = wanted.max(top - WIDTH).min(low).clamp(*UNITS.start(), *UNITS.end());
+        if top - unit > WIDTH {
+            return false;
+        }
+        ((self.sum.0, self.squares), self.unit) = (self.in_unit(unit), unit);
+        true
+    }
+
+    /// Widens the places from `low` up to `top`, so that they cover the bits of the totals.
+    #[inline(always)]
+    fn span_with(&self, mut low: i32, mut top: i32) -> (i32, i32) {
         let mut include = |size: Wide, power: i32| {
             if size != Wide::ZERO {
                 low = low.min(self.unit + size.trailing_zeros() / power);
                 top = top.max(self.unit + (size.bits() + power - 1) / power);
             }
         };
-        include(self.sum.unsigned_abs().into(), 1);
+        include(self.sum.0.unsigned_abs().into(), 1);
         self.squares.iter().for_each(|&squares| include(squares, 2));
-        let unit = wanted.max(top - WIDTH).min(low).clamp(*UNITS.start(), *UNITS.end());
-        if top - unit > WIDTH {
-            return false;
-        }
+        (low, top)
+    }
+
+    /// The sum and the squares in another unit, which must hold all their bits.
+    #[inline(always)]
+    fn in_unit(&self, unit: i32) -> (i128, [Wide; SQUARES]) {
         let left = self.unit - unit;
         let by = left.unsigned_abs();
-        self.sum = if left < 0 { self.sum.unbounded_shr(by) } else { self.sum.unbounded_shl(by) };
-        (self.squares, self.unit) = (self.squares.map(|squares| squares.shifted(2 * left)), unit);
-        true
+        let sum =
+            if left < 0 { self.sum.0.unbounded_shr(by) } else { self.sum.0.unbounded_shl(by) };
+        (sum, self.squares.map(|squares| squares.shifted(2 * left)))
     }
 
     /// Whether its integers are the whole total of finite terms that are not all zero, and suit the
@@ -147,7 +176,7 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
     /// The sum, and the exponent of its unit.
     #[inline(always)]
     pub fn sum(&self) -> (i128, i32) {
-        (self.sum, self.unit)
+        (self.sum.0, self.unit)
     }
 
     /// An ordinary total's variance as a numerator and a divisor, or with no `ddof`, its squares.
@@ -156,7 +185,7 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
         let (&squares, count) = (self.squares.first()?, self.count);
         let Some(ddof) = ddof else { return Some((squares, 1)) };
         let scatter =
-            squares.checked_mul(count)?.checked_sub(Wide::square(self.sum.unsigned_abs()))?;
+            squares.checked_mul(count)?.checked_sub(Wide::square(self.sum.0.unsigned_abs()))?;
         Some((scatter, count * (count - ddof)))
     }
 
@@ -190,7 +219,8 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
         if self.count < finish.fewest {
             return Some(finish.fill);
         }
-        match self.rest.is_none().then(|| self.value(self.sum, finish)).flatten() {
+        let &Finish { operation, rounding, .. } = finish;
+        match self.rest.is_none().then(|| self.value(self.sum.0, operation, rounding)).flatten() {
             Some(value) => finish.encode(value),
             None => self.result_with_rest(finish),
         }
@@ -198,7 +228,7 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
 
     /// The result for this sum, unless the arithmetic needs more bits.
     #[inline(always)]
-    fn value(&self, sum: i128, &Finish { operation, rounding, .. }: &Finish) -> Option<Value> {
+    fn value(&self, sum: i128, operation: Operation, rounding: Rounding) -> Option<Value> {
         let (&Self { count, flags, unit, .. }, size) = (self, sum.unsigned_abs());
         if SQUARES == 0 && operation == Operation::Sum && sum != 0 && flags == Tally::NOT_ZERO {
             return Some(Value::Finite { negative: sum < 0, significand: size, exponent: unit });

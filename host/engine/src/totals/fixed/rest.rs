@@ -62,7 +62,7 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
     #[inline(always)]
     pub fn is_sum_decided(&self) -> bool {
         let (size, bound) =
-            (self.sum.unsigned_abs(), self.rest.as_ref().map_or(u32::MAX, |it| it.bound));
+            (self.sum.0.unsigned_abs(), self.rest.as_ref().map_or(u32::MAX, |it| it.bound));
         let (reach, half_place) = (u128::from(bound) + 1, bits(size) - 54);
         bound < u32::MAX
             && half_place > 32
@@ -86,7 +86,7 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
                 return Some(result);
             }
             // A tie stays in doubt whatever is done, but a sum that has cancelled needs a new unit.
-            if bits(self.sum.unsigned_abs()) < SETTLED - 8 {
+            if bits(self.sum.0.unsigned_abs()) < SETTLED - 8 {
                 self.settle();
             }
         }
@@ -98,11 +98,17 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
     /// is monotonic, so it is enough that both ends agree.
     fn result_despite_rest(&self, finish: &Finish) -> Option<u64> {
         let bound = self.rest.as_ref().map_or(0, |rest| rest.bound);
-        let is_decided = bound < u32::MAX && self.sum.unsigned_abs() > u128::from(bound);
+        let is_decided = bound < u32::MAX && self.sum.0.unsigned_abs() > u128::from(bound);
         if !is_decided && self.flags.non_finite().is_none() {
             return None;
         }
-        let at = |rest: i128| finish.encode(self.value(self.sum.checked_add(rest)?, finish)?);
+        let at = |rest: i128| {
+            finish.encode(self.value(
+                self.sum.0.checked_add(rest)?,
+                finish.operation,
+                finish.rounding,
+            )?)
+        };
         at(bound.into()).filter(|&result| at(-i128::from(bound)) == Some(result))
     }
 
@@ -124,7 +130,7 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
             left => &total.coefficient >> -left,
         };
         let (whole, square) = (in_units(&sum, unit), in_units(&squares, 2 * unit));
-        (self.sum, self.unit) = (whole.to_i128().expect("it has at most WIDTH bits"), unit);
+        (self.sum.0, self.unit) = (whole.to_i128().expect("it has at most WIDTH bits"), unit);
         self.squares.fill(Wide::leading(square.magnitude()).0);
         let left = sum.minus(Base::Two, LongNumber { coefficient: whole, exponent: unit });
         self.rest = (!left.is_zero()).then(|| {
@@ -137,7 +143,7 @@ impl<const SQUARES: usize> FixedTotal<SQUARES> {
     pub fn tallies(&self) -> [Tally; 2] {
         let [mut sum, mut squares] =
             self.rest.as_ref().map(|it| it.tallies.clone()).unwrap_or_default();
-        sum.deposit_wide(self.sum < 0, self.sum.unsigned_abs().into(), self.unit);
+        sum.deposit_wide(self.sum.0 < 0, self.sum.0.unsigned_abs().into(), self.unit);
         self.squares.iter().for_each(|&size| squares.deposit_wide(false, size, 2 * self.unit));
         [sum.with(self.count, self.flags), squares.with(self.count, self.flags_of_squares())]
     }
