@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 
+use exacta_core::certified::prefetch;
 use exacta_core::exact::definitions::ExactTotal;
 use exacta_core::exact::{CAPACITY, Flags};
 use exacta_core::format::{Floating, Value};
@@ -50,6 +51,14 @@ impl Tally {
 
     pub fn flags(&self) -> Flags {
         self.flags
+    }
+
+    /// Hints that a term will soon be added. A short tally lies in these two cache lines.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        let bins = self.bins.as_ptr_range();
+        prefetch(bins.start);
+        prefetch(bins.end.wrapping_sub(1));
     }
 
     #[inline(always)]

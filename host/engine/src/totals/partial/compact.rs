@@ -46,6 +46,13 @@ impl<const SQUARES: usize, const TALLIES: usize> PartialTotal for CompactTotal<S
         self.tallies().add(row);
     }
 
+    #[inline(always)]
+    fn prefetch(&self) {
+        if let Self::Tallies(tallies) = self {
+            tallies.prefetch();
+        }
+    }
+
     fn add_columns(&mut self, columns: [&[f64]; 2]) {
         self.tallies().add_columns(columns);
     }

@@ -21,11 +21,18 @@ pub type PartialDot = TallySet<2, 1>;
 /// For a covariance or a correlation.
 pub type PartialPairs = TallySet<2, 5>;
 
+// The guide to SQL gives these sizes.
+const _: () = assert!(size_of::<PartialSum>() <= 48 && size_of::<PartialDot>() <= 48);
+const _: () = assert!(size_of::<PartialMoments>() <= 80 && size_of::<PartialPairs>() <= 176);
+
 /// The exact total of some rows. A row has two values, and a total of one operand ignores the second.
 pub trait PartialTotal: Default {
     const REDUCTION: Reduction;
 
     fn add<T: Term>(&mut self, row: [T; 2]);
+
+    /// Hints that a row will soon be added.
+    fn prefetch(&self);
 
     /// Adds columns of one length on the vector kernels. This takes up to 5 KB from then on.
     fn add_columns(&mut self, columns: [&[f64]; 2]);

@@ -41,6 +41,16 @@ impl<const OPERANDS: usize, const TALLIES: usize> TallySet<OPERANDS, TALLIES> {
         (Self::REDUCTION.kinds()[at], operands[x], operands[y])
     }
 
+    /// Adds a row to one tally, if there are so many.
+    #[inline(always)]
+    fn add_to<T: Term>(&mut self, at: usize, row: [T; 2]) {
+        let Some(tally) = self.tallies.get_mut(at) else { return };
+        match Self::feed(at, row) {
+            (Kind::Sum, x, _) => tally.add_value(x.value()),
+            (_, x, y) => tally.add_product_of(x.value(), y.value(), FormatId::F64),
+        }
+    }
+
     /// One tally, with the terms of its accumulator.
     fn whole(&self, at: usize) -> Cow<'_, Tally> {
         let Some(accumulators) = &self.accumulators else {
@@ -85,13 +95,17 @@ impl<const OPERANDS: usize, const TALLIES: usize> PartialTotal for TallySet<OPER
 
     #[inline(always)]
     fn add<T: Term>(&mut self, row: [T; 2]) {
-        let row = [row[0].value(), row[1].value()];
-        for (at, tally) in self.tallies.iter_mut().enumerate() {
-            match Self::feed(at, row) {
-                (Kind::Sum, x, _) => tally.add_value(x),
-                (_, x, y) => tally.add_product_of(x, y, FormatId::F64),
-            }
-        }
+        // The compiler does not unroll a loop here, and the loop takes twice as long.
+        self.add_to(0, row);
+        self.add_to(1, row);
+        self.add_to(2, row);
+        self.add_to(3, row);
+        self.add_to(4, row);
+    }
+
+    #[inline(always)]
+    fn prefetch(&self) {
+        self.tallies.iter().for_each(Tally::prefetch);
     }
 
     fn add_columns(&mut self, columns: [&[f64]; 2]) {
@@ -114,9 +128,9 @@ impl<const OPERANDS: usize, const TALLIES: usize> PartialTotal for TallySet<OPER
     fn add_scaled(&mut self, row: [Value; 2], scales: [u8; 2]) {
         self.scales = scales;
         for (at, tally) in self.tallies.iter_mut().enumerate() {
-            match Self::feed(at, row) {
-                (Kind::Sum, x, _) => tally.add_long_product(x, ONE),
-                (_, x, y) => tally.add_long_product(x, y),
+            match Self::feed(at, row.each_ref()) {
+                (Kind::Sum, &x, _) => tally.add_long_product(x, ONE),
+                (_, &x, &y) => tally.add_long_product(x, y),
             }
         }
     }
