@@ -3,6 +3,7 @@
 //! Every function that takes long releases the GIL. The reductions also end early on a signal.
 
 mod array;
+mod duckdb;
 mod error;
 mod gpu;
 mod job;
@@ -19,6 +20,8 @@ mod waves;
 
 #[pyo3::pymodule]
 mod _native {
+    #[pymodule_export]
+    use crate::duckdb::duckdb_file;
     #[pymodule_export]
     use crate::error::DeviceError;
     #[pymodule_export]
