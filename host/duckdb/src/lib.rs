@@ -22,7 +22,7 @@ const INTERFACE: &str = "v1.5.6";
 
 /// Earlier versions pass one state where they promise one for each row, under `OVER ()` and with
 /// `ORDER BY` in an aggregate. An extension cannot tell, and would read past it.
-const OLDEST_DUCKDB: [u32; 3] = [2, 0, 1];
+const OLDEST_DUCKDB: u32 = 2;
 
 /// A failure is a message for DuckDB's user.
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -54,9 +54,8 @@ unsafe fn load(info: ffi::duckdb_extension_info, access: &ffi::duckdb_extension_
     }
     // SAFETY: the version is a static C string.
     let version = unsafe { CStr::from_ptr(ffi::duckdb_library_version()) }.to_string_lossy();
-    let numbers =
-        version.split(|it: char| !it.is_ascii_digit()).filter_map(|it| it.parse::<u32>().ok());
-    if numbers.lt(OLDEST_DUCKDB) {
+    let major = version.trim_start_matches('v').split('.').next().and_then(|it| it.parse().ok());
+    if major < Some(OLDEST_DUCKDB) {
         return Err(too_old().into());
     }
 
@@ -77,8 +76,7 @@ unsafe fn load(info: ffi::duckdb_extension_info, access: &ffi::duckdb_extension_
 }
 
 fn too_old() -> String {
-    let [major, minor, patch] = OLDEST_DUCKDB;
-    format!("Exacta's aggregates need DuckDB {major}.{minor}.{patch} or later")
+    format!("Exacta's aggregates need DuckDB {OLDEST_DUCKDB}.0 or later")
 }
 
 /// Does the work, and returns its error or its panic as a message. Unwinding into DuckDB would end

@@ -26,6 +26,12 @@ def test_a_default_connection_is_told_what_to_do():
         exacta.duckdb.load(duckdb.connect(config=sql.OFFLINE))
 
 
+def test_an_old_duckdb_is_told_to_upgrade(monkeypatch):
+    monkeypatch.setattr(duckdb, "__version__", "1.5.6")
+    with pytest.raises(ValueError, match="--upgrade duckdb"):
+        sql.connect()
+
+
 def test_loading_again_disturbs_nothing():
     with sql.connect() as connection:
         connection.execute("BEGIN; FROM range(2)")

@@ -30,8 +30,12 @@ _folder: tempfile.TemporaryDirectory[str] | None = None
 def load(connection: duckdb.DuckDBPyConnection) -> None:
     """Gives the aggregates to the connection's database, until that is closed.
 
-    The connection needs `config={"allow_unsigned_extensions": True}`, or this is a `ValueError`.
+    It needs DuckDB 2.0 or later, and a connection that was opened with
+    `config={"allow_unsigned_extensions": True}`. Otherwise it raises a `ValueError`.
     """
+    # Most such versions refuse the file before the extension can give its own message.
+    if duckdb.__version__.startswith(("0.", "1.")):
+        raise ValueError("the aggregates need DuckDB 2.0 or later: pip install --upgrade duckdb")
     # A query on the connection itself would discard a result that is still being fetched.
     with connection.cursor() as cursor:
         setting = cursor.sql("SELECT current_setting('allow_unsigned_extensions')").fetchall()
