@@ -7,14 +7,16 @@ from collections.abc import Callable
 Job = Callable[[], object]
 
 
-def milliseconds(*jobs: Job, rounds: int = 9, calls: int = 1) -> list[float]:
+def milliseconds(
+    *jobs: Job, rounds: int = 9, calls: int = 1, clock: Callable[[], float] = time.perf_counter
+) -> list[float]:
     best = [math.inf] * len(jobs)
     for _ in range(rounds):
         for index, job in enumerate(jobs):
-            start = time.perf_counter()
+            start = clock()
             for _ in range(calls):
                 job()
-            best[index] = min(best[index], 1e3 * (time.perf_counter() - start) / calls)
+            best[index] = min(best[index], 1e3 * (clock() - start) / calls)
     return best
 
 
