@@ -17,7 +17,7 @@ pub trait Term: Pod {
     fn is_ordinary(self) -> bool;
 
     /// The term and its size in units of `2^unit`, if those are quick to find. `unit` is one of
-    /// [`UNITS`], or [`NO_UNIT`].
+    /// `UNITS`, or `NO_UNIT`.
     fn in_units(self, unit: i32) -> Option<(i128, u128)>;
 }
 
