@@ -2,8 +2,8 @@
 
     pip install ./host/python scipy && python benches/waves.py [--length METRES] [--rounds N]
 
-All take the same method and tolerance on one thread, and their errors are printed so that they can
-be seen to be equal. Entrants take turns, and each keeps its best round.
+All take the same method on one thread. Double's tolerance is set to give each rival's error on the
+whole fibre, and the errors are printed. Entrants take turns, and each keeps its best round.
 """
 
 import argparse
@@ -14,7 +14,9 @@ import exacta
 import nlse
 from timing import heading, milliseconds, row
 
-POINTS, WINDOW, RTOL, REFERENCE_RTOL = 1 << 14, 12.5, 1e-7, 1e-9
+POINTS, WINDOW, REFERENCE_RTOL = 1 << 14, 12.5, 1e-9
+# Each race has a solver with its tolerance, its rival, and the speed-up that is aimed at.
+RACES = [(("double", 1.2e-7), ("SciPy", 1e-7), 3), (("mixed", 1e-7), ("double", 1.5e-7), 1.3)]
 
 
 def main() -> None:
@@ -24,23 +26,23 @@ def main() -> None:
     args = parser.parse_args()
     launch, fields = nlse.launch(POINTS, WINDOW), {}
 
-    def solve(name: Any, rtol: float = RTOL) -> Any:
+    def solve(name: Any, rtol: float) -> Any:
         if name == "SciPy":
-            fields[name] = nlse.solve(launch, WINDOW, args.length, rtol)
+            fields[name, rtol] = nlse.solve(launch, WINDOW, args.length, rtol)
         else:
-            fields[name] = exacta.waves.propagate(
+            fields[name, rtol] = exacta.waves.propagate(
                 launch, window=WINDOW, length=args.length, precision=name, rtol=rtol, **nlse.FIBRE
             ).field
-        return fields[name]
+        return fields[name, rtol]
 
     reference = solve("double", REFERENCE_RTOL)
-    jobs = [partial(solve, name) for name in ("double", "mixed", "SciPy")]
-    double, mixed, scipy = milliseconds(*jobs, rounds=args.rounds)
-    heading(f"{args.length} m of fibre at rtol {RTOL}")
-    row("double", [double, scipy], "SciPy", round(1 / 3, 3))
-    row("mixed", [mixed, double], "double", round(1 / 1.3, 3))
-    for name, field in fields.items():
-        print(f"  error of {name}: {nlse.distance(field, reference):.1e}")
+    heading(f"{args.length} m of fibre")
+    for ours, rival, speedup in RACES:
+        times = milliseconds(partial(solve, *ours), partial(solve, *rival), rounds=args.rounds)
+        row(ours[0], times, rival[0], round(1 / speedup, 3))
+        for name, rtol in (ours, rival):
+            error = nlse.distance(fields[name, rtol], reference)
+            print(f"    error of {name} at rtol {rtol}: {error:.1e}")
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ pub enum Study {
     Threebody(Box<threebody::ThreeBodyArgs>),
     /// A nonlinear Schrödinger solver in double, single and mixed precision
     Pulse(StudyArgs),
-    /// A supercontinuum in each precision, with tests of its noise; hours of CPU without --quick
+    /// A supercontinuum in each precision, with tests of its noise; an hour of CPU without --quick
     Supercontinuum(StudyArgs),
     /// Burgers' equation in f64, f32, f16 and bf16, against the discretization's own noise
     Burgers(StudyArgs),
