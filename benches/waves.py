@@ -1,17 +1,20 @@
 """Times the wave solver on the standard supercontinuum, beside a NumPy and SciPy solver.
 
-    pip install ./host/python scipy && python benches/waves.py [--length METRES] [--rounds N]
+    pip install ./host/python scipy threadpoolctl
+    python benches/waves.py [--length METRES] [--rounds N]
 
 All take the same method on one thread. Double's tolerance is set to give each rival's error on the
-whole fibre, and the errors are printed. Entrants take turns, and each keeps its best round.
+whole fibre, and the errors are printed. Entrants take turns, and each keeps its least CPU time.
 """
 
 import argparse
+import time
 from functools import partial
 from typing import Any
 
 import exacta
 import nlse
+from threadpoolctl import threadpool_limits
 from timing import heading, milliseconds, row
 
 POINTS, WINDOW, REFERENCE_RTOL = 1 << 14, 12.5, 1e-9
@@ -38,7 +41,9 @@ def main() -> None:
     reference = solve("double", REFERENCE_RTOL)
     heading(f"{args.length} m of fibre")
     for ours, rival, speedup in RACES:
-        times = milliseconds(partial(solve, *ours), partial(solve, *rival), rounds=args.rounds)
+        jobs = partial(solve, *ours), partial(solve, *rival)
+        with threadpool_limits(1):
+            times = milliseconds(*jobs, rounds=args.rounds, clock=time.process_time)
         row(ours[0], times, rival[0], round(1 / speedup, 3))
         for name, rtol in (ours, rival):
             error = nlse.distance(fields[name, rtol], reference)
